@@ -1,0 +1,8 @@
+//! A permission gate for the pi coding agent.
+//!
+//! Dependencies point one way: node → gate → judge, policy → effects → workspace, shell.
+
+pub mod effects;
+pub mod policy;
+pub mod shell;
+pub mod workspace;

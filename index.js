@@ -1,0 +1,39 @@
+// Loads the native addon: a local build first, else the prebuilt package for this platform.
+"use strict";
+
+const { existsSync, readFileSync } = require("node:fs");
+const { join } = require("node:path");
+const { platforms } = require("./platform.js");
+
+// `require` would give the cached manifest after an update and pi's /reload.
+/** @type {string} */
+const version = JSON.parse(readFileSync(join(__dirname, "package.json"), "utf8")).version;
+
+/** @returns {typeof import("./index.js")} */
+function load() {
+  const problems = [];
+  for (const platform of platforms()) {
+    const local = join(__dirname, `pi-portcullis.${platform}.node`);
+    const source = existsSync(local) ? local : `pi-portcullis-${platform}`;
+    try {
+      const addon = require(source);
+      if (addon.version === version) return addon;
+      problems.push(`${source} is version ${addon.version}, not ${version}`);
+      break;
+    } catch (error) {
+      problems.push(String(error instanceof Error ? error.message : error).split("\n")[0]);
+    }
+  }
+  throw new Error(
+    `pi-portcullis ${version} cannot load its native binary: ${problems.join("; ")}. ` +
+      "Install the package again with its optional dependencies, " +
+      `or run "npm run build" in ${__dirname} (it needs Rust). Then restart: a running process keeps its old binary.`,
+  );
+}
+
+const addon = load();
+
+// One assignment each, so that `import` finds the names.
+exports.evaluatePolicy = addon.evaluatePolicy;
+exports.Gate = addon.Gate;
+exports.version = addon.version;

@@ -1,0 +1,101 @@
+//! Assignments, with their subscripts and arrays.
+
+use std::ops::Range;
+
+use super::extent::Pair;
+use super::parser::{Fault, Parsed, Parser, is_name_byte};
+use super::substitution::unknown_piece;
+use super::word::{Expanded, Syntax, push_literal};
+use super::{Assignment, Piece, Word};
+
+/// A word that stands where a command's name could.
+pub(super) enum Leading {
+    Assignment(Assignment),
+    Name(Word),
+}
+
+impl Parser<'_> {
+    /// With `full` unset, blanks end a subscript and a value can't be an array.
+    pub fn assignment_or_name(&mut self, full: bool) -> Parsed<Leading> {
+        let start = self.at;
+        let named = self.skip_name();
+        let name = start..self.at;
+        let subscripted = named && (full || self.at_plain_subscript()) && self.eat("[");
+        let subscript = if subscripted { Some(self.extent(Pair::Subscript)?) } else { None };
+
+        let append = named && self.eat("+=");
+        if append || (named && self.eat("=")) {
+            let index = subscript.map(|inside| self.expanded_word(inside, Expanded::Arithmetic)).transpose()?;
+            let (value_start, mut pieces) = (self.at, Vec::new());
+            if full && self.eat("(") {
+                pieces.push(self.array()?);
+            }
+            let value = self.finish_word(value_start, pieces, Syntax::Argument)?;
+            let (span, name) = (self.span_from(start), self.joined(name));
+            return Ok(Leading::Assignment(Assignment { span, name, index, append, value }));
+        }
+
+        let mut pieces = Vec::new();
+        match subscript {
+            Some(inside) => {
+                push_literal(&mut pieces, &self.joined(name));
+                self.push_enclosed("[", inside, "]", &mut pieces)?;
+            }
+            None => self.at = start,
+        }
+        self.finish_word(start, pieces, Syntax::Name).map(Leading::Name)
+    }
+
+    fn at_plain_subscript(&mut self) -> bool {
+        self.looking_ahead(|parser| {
+            let opened = parser.eat("[");
+            parser.skip_while(|byte| is_name_byte(byte) || b"$+-*/".contains(&byte));
+            opened && parser.eat("]")
+        })
+    }
+
+    /// Whether the text from `start` to the cursor is `name=`, `name+=` or the same with a subscript.
+    pub fn follows_assignment_operator(&mut self, start: usize) -> bool {
+        self.within(start..self.at, |parser| {
+            parser.skip_name()
+                && (!parser.eat("[") || parser.extent(Pair::Subscript).is_ok())
+                && (parser.eat("=") || parser.eat("+="))
+                && parser.peek().is_none()
+        })
+    }
+
+    /// Parses from after the `(` of an array to after its `)`.
+    pub fn array(&mut self) -> Parsed<Piece> {
+        self.nested(|parser| {
+            let mut elements = Vec::new();
+            loop {
+                parser.skip_lines()?;
+                if parser.eat(")") {
+                    return Ok(Piece::Array(elements));
+                }
+                if !parser.at_word() {
+                    return Err(Fault::Syntax("an unclosed array"));
+                }
+                elements.push(parser.element()?);
+            }
+        })
+    }
+
+    fn element(&mut self) -> Parsed<Word> {
+        let (start, mut pieces) = (self.at, Vec::new());
+        if self.eat("[") {
+            let inside = self.extent(Pair::Subscript)?;
+            self.push_enclosed("[", inside.clone(), "]", &mut pieces)?;
+            if self.expands_again(inside.clone()) {
+                pieces.push(unknown_piece(self.span(inside)));
+            }
+        }
+        self.finish_word(start, pieces, Syntax::Argument)
+    }
+
+    /// Bash expands an element's subscript twice, so quotes in it can hide a substitution from the first reading.
+    fn expands_again(&self, subscript: Range<usize>) -> bool {
+        let text = &self.text[subscript];
+        text.contains(['\'', '"', '\\']) && (text.contains(['`', '(']) || text.contains("$'"))
+    }
+}

@@ -29,7 +29,11 @@ function models(baseUrl) {
 }
 
 function mcpServers(mcp) {
-  const server = (tools) => ({ command: "node", args: [here("mcp-server.mjs"), JSON.stringify(tools)], exposure: "direct" });
+  const server = (tools) => ({
+    command: "node",
+    args: [here("mcp-server.mjs"), JSON.stringify(tools)],
+    exposure: "direct",
+  });
   return { mcpServers: Object.fromEntries(Object.entries(mcp).map(([name, tools]) => [name, server(tools)])) };
 }
 

@@ -7,7 +7,12 @@ import { dirname, join } from "node:path";
 const INHERITED = ["PATH", "LANG", "TMPDIR", "SystemRoot"];
 
 export const readJsonLines = (path) =>
-  existsSync(path) ? readFileSync(path, "utf8").split("\n").slice(0, -1).map((line) => JSON.parse(line)) : [];
+  existsSync(path)
+    ? readFileSync(path, "utf8")
+        .split("\n")
+        .slice(0, -1)
+        .map((line) => JSON.parse(line))
+    : [];
 
 /** Paths given to `write`, `read` and `path` are relative to the home; the project is `app/`. */
 export function createSandbox() {

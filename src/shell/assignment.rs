@@ -1,10 +1,8 @@
 //! Assignments, with their subscripts and arrays.
 
-use std::ops::Range;
-
 use super::extent::Pair;
-use super::parser::{Fault, Parsed, Parser, is_name_byte};
-use super::substitution::unknown_piece;
+use super::parser::{Parsed, Parser, is_name_byte};
+use super::unknown::{subscript_expands_again, unknown_piece};
 use super::word::{Expanded, Syntax, push_literal};
 use super::{Assignment, Piece, Word};
 
@@ -67,17 +65,19 @@ impl Parser<'_> {
     /// Parses from after the `(` of an array to after its `)`.
     pub fn array(&mut self) -> Parsed<Piece> {
         self.nested(|parser| {
-            let mut elements = Vec::new();
-            loop {
-                parser.skip_lines()?;
-                if parser.eat(")") {
-                    return Ok(Piece::Array(elements));
-                }
-                if !parser.at_word() {
-                    return Err(Fault::Syntax("an unclosed array"));
-                }
+            let (start, mut elements) = (parser.at, Vec::new());
+            parser.skip_lines()?;
+            while parser.at_word() {
                 elements.push(parser.element()?);
+                parser.skip_lines()?;
             }
+            parser.expect(")", "an unclosed array")?;
+            // In a substitution, bash 5.2 can overlook an array's backslashes, and so pair its quotes otherwise.
+            if parser.in_substitution && parser.joined(start..parser.at).contains('\\') {
+                let span = parser.span_from(start);
+                elements.push(Word { span, pieces: vec![unknown_piece(span)] });
+            }
+            Ok(Piece::Array(elements))
         })
     }
 
@@ -86,16 +86,10 @@ impl Parser<'_> {
         if self.eat("[") {
             let inside = self.extent(Pair::Subscript)?;
             self.push_enclosed("[", inside.clone(), "]", &mut pieces)?;
-            if self.expands_again(inside.clone()) {
+            if subscript_expands_again(&self.joined(inside.clone())) {
                 pieces.push(unknown_piece(self.span(inside)));
             }
         }
         self.finish_word(start, pieces, Syntax::Argument)
-    }
-
-    /// Bash expands an element's subscript twice, so quotes in it can hide a substitution from the first reading.
-    fn expands_again(&self, subscript: Range<usize>) -> bool {
-        let text = &self.text[subscript];
-        text.contains(['\'', '"', '\\']) && (text.contains(['`', '(']) || text.contains("$'"))
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::extent::Pair;
 use super::parser::{Fault, Parsed, Parser};
-use super::substitution::{alone, unknown_command};
+use super::unknown::{alone, unknown_command};
 use super::word::{Expanded, Syntax};
 use super::{CaseArm, Command, CommandKind, List, Piece, Word};
 
@@ -84,19 +84,19 @@ impl Parser<'_> {
 
     fn subshell_or_arithmetic(&mut self) -> Parsed<CommandKind> {
         let start = self.at;
-        let mut misread_heredoc = None;
+        let mut misread = None;
         if self.eat("(") {
             let inside = self.extent(Pair::Arithmetic)?;
             if self.eat(")") {
                 return self.expanded_word(inside, Expanded::Arithmetic).map(CommandKind::Arithmetic);
             }
-            // Bash reads this text again from a buffer in which it does not look for heredoc bodies.
-            misread_heredoc = self.joined(inside.clone()).contains("<<").then(|| self.span(inside));
+            // Bash reads this text again from a buffer, in which it mistakes heredocs and a final newline.
+            misread = (self.sees("\n") || self.joined(inside.clone()).contains("<<")).then(|| self.span(inside));
             self.at = start;
         }
         let mut body = self.list()?;
         self.expect(")", "an unclosed `(`")?;
-        body.extend(misread_heredoc.map(unknown_command));
+        body.extend(misread.map(unknown_command));
         Ok(CommandKind::Subshell(body))
     }
 

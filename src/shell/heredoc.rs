@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::excerpt::Excerpt;
 use super::parser::{Parsed, Parser};
-use super::substitution::unknown_piece;
+use super::unknown::unknown_piece;
 use super::word::Expanded;
 use super::{Piece, RedirectKind, Word};
 
@@ -47,8 +47,10 @@ impl Parser<'_> {
         // Bash reprints expansions in a delimiter, and gives these bytes a meaning of its own.
         let plain = texts.collect::<Option<String>>().filter(|text| !text.contains(['\u{1}', '\u{7f}', '\u{fffd}']));
         let body = Rc::new(OnceCell::new());
+        self.follows_heredoc = true;
         self.heredocs.push(PendingHeredoc {
-            uncertain: plain.is_none(),
+            // Bash 5.2 runs a substitution from its own print of it, in which `<< -E` becomes `<<-E`.
+            uncertain: plain.is_none() || (self.in_substitution && written.starts_with('-')),
             delimiter: plain.unwrap_or_else(|| written.replace(['\'', '"', '\\'], "")),
             quoted: written.contains(['\'', '"', '\\']),
             strips_tabs,
@@ -61,6 +63,8 @@ impl Parser<'_> {
     pub fn read_heredocs(&mut self) -> Parsed<()> {
         for heredoc in std::mem::take(&mut self.heredocs) {
             let start = self.at;
+            // If the previous body ended in the middle of a line, bash reads this one before the rest of that line.
+            let out_of_order = !self.text[..start].ends_with('\n') && !self.rest().is_empty();
             let (excerpt, end) = self.heredoc_text(&heredoc);
             self.budget.spend(self.at - start)?;
             let span = self.span(start..end);
@@ -68,9 +72,14 @@ impl Parser<'_> {
             if heredoc.quoted {
                 pieces.push(Piece::Quoted(excerpt.text));
             } else {
-                self.in_excerpt(&excerpt, |parser| parser.push_expanded_late(Expanded::Heredoc, &mut pieces))?;
+                self.in_excerpt(&excerpt, |parser| {
+                    parser.push_expanded_late(Expanded::Heredoc, &mut pieces)?;
+                    // A substitution in the body may have left a heredoc of its own open.
+                    parser.at = parser.text.len();
+                    parser.read_heredocs()
+                })?;
             }
-            if heredoc.uncertain {
+            if heredoc.uncertain || out_of_order {
                 pieces.push(unknown_piece(span));
             }
             heredoc.body.get_or_init(|| Word { span, pieces });

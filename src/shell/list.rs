@@ -1,6 +1,7 @@
 //! Scripts, lists, `&&` and `||` chains, and pipelines.
 
 use super::parser::{Fault, Parsed, Parser};
+use super::unknown::unknown_command;
 use super::{Chain, Link, List, Pipeline};
 
 /// Reserved words that end a list.
@@ -46,9 +47,25 @@ impl Parser<'_> {
         }
     }
 
+    /// Parses one of the lists of a compound command.
     pub fn list(&mut self) -> Parsed<List> {
-        let chains = self.optional_list()?;
-        if chains.is_empty() { Err(Fault::Syntax("a missing command")) } else { Ok(chains) }
+        let start = self.at;
+        let mut chains = self.optional_list()?;
+        if chains.is_empty() {
+            return Err(Fault::Syntax("a missing command"));
+        }
+        if self.sees_keyword(&["then", "do"]) {
+            self.doubt_after_heredoc(start, &mut chains);
+        }
+        Ok(chains)
+    }
+
+    /// Bash 5.2 runs a substitution from its own print of it. After a heredoc, the print can lose a `;`, and so join
+    /// two commands, or put the body after the command that follows `then` or `do`.
+    fn doubt_after_heredoc(&self, start: usize, chains: &mut List) {
+        if self.in_substitution && self.follows_heredoc {
+            chains.push(unknown_command(self.span_from(start)));
+        }
     }
 
     /// Parses a chain, and tells whether a `;` or `&` ended it.
@@ -61,7 +78,12 @@ impl Parser<'_> {
         }
         let background = !self.sees("&>") && self.eat("&");
         chains.push(Chain { first, rest, background });
-        Ok(background || (self.at_semicolon() && self.eat(";")))
+        let start = self.at;
+        let semicolon = !background && self.at_semicolon() && self.eat(";");
+        if semicolon {
+            self.doubt_after_heredoc(start, chains);
+        }
+        Ok(background || semicolon)
     }
 
     fn link(&mut self) -> Option<Link> {

@@ -19,6 +19,7 @@ mod parser;
 mod redirect;
 mod simple;
 mod substitution;
+mod unknown;
 mod word;
 
 pub use ast::*;

@@ -4,18 +4,18 @@ use std::ops::Range;
 
 use super::extent::Pair;
 use super::parser::{Fault, Parsed, Parser};
-use super::substitution::{unknown_command, unknown_piece};
+use super::unknown::{unknown_command, unknown_piece};
 use super::word::Expanded;
 use super::{Parameter, Piece, Word};
 
 const SPECIAL_NAMES: &[u8] = b"@*#?-$!";
 
 /// Operators whose word is quoted if the whole expansion is.
-const VALUE_OPERATORS: &[&str] = &[":-", ":=", ":?", ":+", "-", "=", "?", "+"];
+const VALUE_OPERATORS: &[&str] = &[":-", ":=", ":+", "-", "=", "+"];
 
 /// The other operators, each before those that it starts with.
 const OTHER_OPERATORS: &[&str] =
-    &["##", "#", "%%", "%", "//", "/#", "/%", "/", "^^", "^", ",,", ",", "~~", "~", "@", ":"];
+    &[":?", "?", "##", "#", "%%", "%", "//", "/#", "/%", "/", "^^", "^", ",,", ",", "~~", "~", "@", ":"];
 
 const BAD_SUBSTITUTION: Fault = Fault::Syntax("a bad substitution");
 
@@ -23,6 +23,11 @@ impl Parser<'_> {
     /// Parses the name after a `$`, if there is one.
     pub fn bare_parameter(&mut self, quoted: bool) -> Option<Piece> {
         let start = self.at;
+        // When it looks for a closing quote again, bash takes the end of `$$(` for the start of a substitution.
+        if self.sees("$(") || self.sees("${") {
+            self.eat("$");
+            return Some(unknown_piece(self.span_from(start)));
+        }
         if !self.skip_name() {
             self.peek().filter(|byte| byte.is_ascii_digit() || SPECIAL_NAMES.contains(byte))?;
             self.at += 1;

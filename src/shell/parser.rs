@@ -44,6 +44,8 @@ pub(super) struct Parser<'a> {
     /// Heredocs whose bodies start after the next newline.
     pub heredocs: Vec<PendingHeredoc>,
     pub in_substitution: bool,
+    /// Whether a heredoc came earlier in the innermost substitution.
+    pub follows_heredoc: bool,
     /// Where each `$(…)` that was skipped ends, by its start. Without this, nested skips take exponential time.
     pub substitution_ends: BTreeMap<usize, usize>,
 }
@@ -59,8 +61,16 @@ pub(super) fn is_name_byte(byte: u8) -> bool {
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, origin: Option<&'a Origin<'a>>, budget: &'a Budget) -> Self {
-        let substitution_ends = BTreeMap::new();
-        Self { text, at: 0, origin, budget, heredocs: Vec::new(), in_substitution: false, substitution_ends }
+        Self {
+            text,
+            at: 0,
+            origin,
+            budget,
+            heredocs: Vec::new(),
+            in_substitution: false,
+            follows_heredoc: false,
+            substitution_ends: BTreeMap::new(),
+        }
     }
 
     /// The text from the cursor on, with its line continuations.

@@ -1,7 +1,7 @@
 //! Redirects: a descriptor, an operator and a target.
 
 use super::parser::{Fault, Parsed, Parser};
-use super::substitution::unknown_piece;
+use super::unknown::{target_expands_again, unknown_piece};
 use super::word::Syntax;
 use super::{Descriptor, Piece, Redirect, RedirectKind, Word};
 
@@ -72,8 +72,7 @@ impl Parser<'_> {
             return Ok(Word { span: self.span_from(start), pieces: vec![Piece::Literal("-".to_owned())] });
         }
         let mut word = self.next_word(Syntax::Argument)?;
-        // Bash expands the word a second time when it turns out to name a file.
-        if word.pieces.iter().any(|piece| matches!(piece, Piece::Quoted(text) if text.contains(['$', '`', '(']))) {
+        if target_expands_again(&word) {
             word.pieces.push(unknown_piece(word.span));
         }
         Ok(word)

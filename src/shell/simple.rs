@@ -2,7 +2,7 @@
 
 use super::assignment::Leading;
 use super::parser::{Fault, Parsed, Parser};
-use super::substitution::unknown_piece;
+use super::unknown::{name_changes_when_first, unknown_piece};
 use super::word::Syntax;
 use super::{Command, CommandKind, Piece, Word};
 
@@ -41,11 +41,14 @@ impl Parser<'_> {
             } else if !self.at_word() {
                 break;
             } else if !words.is_empty() {
-                words.push(self.argument(arguments)?);
+                words.push(self.word(arguments)?);
             } else {
                 match self.assignment_or_name(full_assignments)? {
                     Leading::Assignment(assignment) => assignments.push(assignment),
-                    Leading::Name(name) => {
+                    Leading::Name(mut name) => {
+                        if self.in_substitution && !redirects.is_empty() && name_changes_when_first(&name) {
+                            name.pieces.push(unknown_piece(name.span));
+                        }
                         if full_assignments && takes_arrays(&name) {
                             arguments = Syntax::Declaration;
                         }
@@ -66,15 +69,5 @@ impl Parser<'_> {
             return Err(Fault::Syntax("a missing command"));
         }
         Ok(Command { span: self.span(start..end), kind: CommandKind::Simple { assignments, words }, redirects })
-    }
-
-    fn argument(&mut self, syntax: Syntax) -> Parsed<Word> {
-        let start = self.at;
-        let mut word = self.word(syntax)?;
-        // In `{name[index]}>file` the word is a redirect's variable, and bash evaluates its index.
-        if matches!(self.peek(), Some(b'<' | b'>')) && self.joined(start..self.at).ends_with("]}") {
-            word.pieces.push(unknown_piece(word.span));
-        }
-        Ok(word)
     }
 }

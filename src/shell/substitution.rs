@@ -6,23 +6,9 @@ use std::ops::Range;
 use super::excerpt::Excerpt;
 use super::extent::Pair;
 use super::parser::{Fault, Parsed, Parser};
+use super::unknown::{unknown_command, unknown_piece};
 use super::word::Expanded;
-use super::{Chain, Command, CommandKind, List, Parameter, Piece, Pipeline, Span, Word};
-
-pub(super) fn alone(command: Command) -> Chain {
-    Chain { first: Pipeline { negated: false, commands: vec![command] }, rest: Vec::new(), background: false }
-}
-
-/// Stands for whatever bash might run from the text in `span`.
-pub(super) fn unknown_command(span: Span) -> Chain {
-    let parameter = Box::new(Parameter { prefix: None, name: String::new(), index: None, operation: None });
-    let words = vec![Word { span, pieces: vec![Piece::Parameter { parameter, quoted: false }] }];
-    alone(Command { span, kind: CommandKind::Simple { assignments: Vec::new(), words }, redirects: Vec::new() })
-}
-
-pub(super) fn unknown_piece(span: Span) -> Piece {
-    Piece::Substitution { body: vec![unknown_command(span)], quoted: true }
-}
+use super::{List, Piece, Span};
 
 /// Bash's own test of the inside of `$((…))`, which knows quotes but no substitutions.
 fn has_balanced_parentheses(text: &str) -> bool {
@@ -85,8 +71,9 @@ impl Parser<'_> {
         let start = self.at;
         let outer_heredocs = mem::take(&mut self.heredocs);
         let was_inside = mem::replace(&mut self.in_substitution, true);
+        let followed_heredoc = mem::take(&mut self.follows_heredoc);
         let body = self.nested(Self::optional_list);
-        self.in_substitution = was_inside;
+        (self.in_substitution, self.follows_heredoc) = (was_inside, followed_heredoc);
         let unread = mem::replace(&mut self.heredocs, outer_heredocs);
 
         let mut body = body?;

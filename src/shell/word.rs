@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::extent::Pair;
 use super::parser::{Fault, Parsed, Parser, is_metacharacter};
-use super::substitution::unknown_piece;
+use super::unknown::{braces_make_syntax, decodes_to_syntax, unknown_piece};
 use super::{Piece, Word, ansi_c};
 
 /// What a metacharacter means in unquoted text.
@@ -75,14 +75,20 @@ impl Parser<'_> {
         // Most words have one piece, and a first push would make room for four.
         pieces.reserve_exact(1);
         self.push_unquoted(syntax, &mut pieces)?;
-        Ok(Word { span: self.span_from(start), pieces })
+        let span = self.span_from(start);
+        // In `{name[index]}>file` the word is a redirect's variable, and bash evaluates its index.
+        let names_descriptor = matches!(self.peek(), Some(b'<' | b'>')) && self.joined(start..self.at).ends_with("]}");
+        if names_descriptor || braces_make_syntax(&pieces, &self.text[start..self.at]) {
+            pieces.push(unknown_piece(span));
+        }
+        Ok(Word { span, pieces })
     }
 
     fn push_unquoted(&mut self, syntax: Syntax, pieces: &mut Vec<Piece>) -> Parsed<()> {
         let start = self.at;
         while let Some(byte) = self.peek() {
             match byte {
-                b'\\' | b'\'' | b'"' | b'$' | b'`' => self.push_quote_or_expansion(byte, pieces)?,
+                b'\\' | b'\'' | b'"' | b'$' | b'`' => self.push_quote_or_expansion(byte, syntax, pieces)?,
                 b'<' | b'>' if self.at_process_substitution() => pieces.push(self.process_substitution()?),
                 _ if !is_metacharacter(byte) => {
                     let text = self.take_raw(|byte| !is_metacharacter(byte) && !starts_quote_or_expansion(byte));
@@ -105,7 +111,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn push_quote_or_expansion(&mut self, first: u8, pieces: &mut Vec<Piece>) -> Parsed<()> {
+    fn push_quote_or_expansion(&mut self, first: u8, syntax: Syntax, pieces: &mut Vec<Piece>) -> Parsed<()> {
         self.at += 1;
         match first {
             b'\\' if self.rest().is_empty() => push_quoted(pieces, "\\"),
@@ -116,7 +122,11 @@ impl Parser<'_> {
             _ if self.eat("\"") => self.push_double_quoted(pieces)?,
             _ if self.eat("'") => {
                 let inside = self.escaped_until(b'\'')?;
-                push_quoted(pieces, &ansi_c::decode(&self.text[inside]));
+                let decoded = ansi_c::decode(&self.text[inside.clone()]);
+                push_quoted(pieces, &decoded);
+                if syntax == Syntax::Enclosed && decodes_to_syntax(&self.text[inside.clone()], &decoded) {
+                    pieces.push(unknown_piece(self.span(inside)));
+                }
             }
             _ => match self.expansion(false)? {
                 Some(piece) => pieces.push(piece),
@@ -174,14 +184,13 @@ impl Parser<'_> {
     /// In an operand or arithmetic, bash decodes `$'…'` and drops double quotes first, and then expands the result.
     /// So a `$` that starts nothing as written may still do so.
     fn push_dollar_in_brackets(&mut self, pieces: &mut Vec<Piece>) -> Parsed<()> {
-        const SPECIAL: [char; 6] = ['$', '`', '\\', '"', '\'', '}'];
         let start = self.at;
         let mut starts_something = false;
         if self.eat("'") {
             if let Ok(inside) = self.escaped_until(b'\'') {
                 let written = &self.text[inside];
                 let decoded = ansi_c::decode(written);
-                if !written.contains(['$', '`']) && !decoded.contains(SPECIAL) {
+                if !decodes_to_syntax(written, &decoded) {
                     push_quoted(pieces, &decoded);
                     return Ok(());
                 }

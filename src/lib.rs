@@ -3,6 +3,9 @@
 //! Dependencies point one way: node → gate → judge, policy → effects → workspace, shell.
 
 pub mod effects;
+pub mod gate;
+pub mod judge;
+pub mod node;
 pub mod policy;
 pub mod shell;
 pub mod workspace;

@@ -114,7 +114,10 @@ impl TryFrom<String> for Operands {
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(untagged, expecting = "a role, or a table of value, count, attached, does, instead, dry, args, prints and mark")]
+#[serde(
+    untagged,
+    expecting = "a role, or a table of value, count, attached, does, instead, dry, args, prints and mark"
+)]
 pub enum FlagForm {
     Short(Role),
     Full(Flag),

@@ -1,0 +1,133 @@
+//! The Node binding, and the only code that knows napi. It converts values and makes no decision.
+
+mod call;
+mod callbacks;
+mod embedder;
+#[cfg(test)]
+mod generated;
+mod js;
+mod json;
+mod signal;
+mod task;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use napi::bindgen_prelude::*;
+use napi_derive::napi;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::gate::Gate;
+use crate::gate::case::{Case, Surroundings};
+use crate::gate::check::{Conversation, Options};
+use crate::gate::settings::Mode;
+use call::{read_call, read_event, read_host};
+use embedder::{JsEmbedder, kept};
+use js::Js;
+
+#[napi]
+#[allow(non_upper_case_globals, reason = "napi exports a constant under its own name")]
+pub const version: &str = env!("CARGO_PKG_VERSION");
+
+#[napi(catch_unwind)]
+pub fn evaluate_policy(env: Env, call: Js) -> Result<Js> {
+    let received = read_call(call);
+    let surroundings = Surroundings { host: Arc::new(read_host(env)), ..Surroundings::default() };
+    task::promise(env, async move { js::data(env, &Case::open(received?, surroundings).await.policy_result()) })
+}
+
+#[napi(js_name = "Gate")]
+pub struct JsGate(Rc<Gate>);
+
+#[napi]
+impl JsGate {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(env: Env, options: Js) -> Result<Self> {
+        let embedder = js::thrown(env, JsEmbedder::new(env, options))?;
+        let (global, project) = js::thrown(env, read_settings(options))?;
+        Ok(Self(Rc::new(Gate::new(Rc::new(embedder), &global, &project))))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn configure(&self, env: Env, options: Js) -> Result<()> {
+        js::thrown(env, read_settings(options)).map(|(global, project)| self.0.configure(&global, &project))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn classify(&self, env: Env, call: Js, options: Js) -> Result<Js> {
+        let (gate, received, options) = (self.0.clone(), read_call(call), read_options(env, options));
+        task::promise(env, async move { js::data(env, &gate.classify(received?, options?).await) })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn check(&self, env: Env, call: Js, options: Js) -> Result<Js> {
+        let (gate, received, options) = (self.0.clone(), read_call(call), read_options(env, options));
+        task::promise(env, async move { js::data(env, &gate.check(received?, options?).await) })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn explain(&self, env: Env, call: Js, options: Js) -> Result<Js> {
+        let asks_judge = js::get(options, c"judge").and_then(|judge| judge.coerce_to_bool());
+        let (gate, received, options) = (self.0.clone(), read_call(call), read_options(env, options));
+        task::promise(env, async move { js::data(env, &gate.explain(received?, asks_judge?, options?.abort).await) })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn observe(&self, env: Env, event: Js) -> Result<()> {
+        js::thrown(env, read_event(event)).map(|event| self.0.observe(event))
+    }
+
+    #[napi(getter, catch_unwind)]
+    pub fn mode(&self, env: Env) -> Result<Js> {
+        js::data(env, &self.0.mode.get())
+    }
+
+    #[napi(setter, catch_unwind)]
+    pub fn set_mode(&self, env: Env, mode: Js) -> Result<()> {
+        let mode = Mode::deserialize(Value::from(js::string(mode).map(|name| name.to_lowercase())));
+        let mode = mode.map_err(|_| js::type_error("The mode is standard, relaxed or yolo."));
+        js::thrown(env, mode).map(|mode| self.0.mode.set(mode))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn reset(&self) {
+        self.0.reset();
+    }
+
+    #[napi(catch_unwind)]
+    pub fn status(&self, env: Env) -> Result<Js> {
+        js::data(env, &self.0.status())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn recent(&self, env: Env) -> Result<Js> {
+        js::data(env, &self.0.recent())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn approvals(&self, env: Env, cwd: Option<String>) -> Result<Js> {
+        js::data(env, &self.0.approvals(cwd.as_deref()).map_err(Error::from_reason)?)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn revoke(&self, env: Env, id: Js) -> Result<Js> {
+        let (gate, id) =
+            (self.0.clone(), js::string(id).ok_or_else(|| js::type_error("An approval's id is a string.")));
+        task::promise(env, async move { js::make(env, gate.revoke(id?).await.map_err(Error::from_reason)?) })
+    }
+}
+
+fn read_settings(options: Js) -> Result<(Value, Value)> {
+    Ok((json::lossy(js::get(options, c"settings")?), json::lossy(js::get(options, c"projectSettings")?)))
+}
+
+fn read_options(env: Env, options: Js) -> Result<Options> {
+    let reader = |conversation| Box::new(move || callbacks::read_conversation(&conversation)) as Box<Conversation>;
+    Ok(Options {
+        id: js::string(js::get(options, c"id")?),
+        abort: signal::aborted(js::get(options, c"signal")?)?,
+        conversation: kept(options, c"conversation")?.map(reader),
+        confirm: js::callback(options, c"confirm")?.map(|confirm| callbacks::confirm_with(confirm, env)),
+    })
+}

@@ -6,6 +6,17 @@ export declare const version: string;
 /** Rates a call by the rules alone. */
 export declare function evaluatePolicy(call: Call): Promise<PolicyResult>;
 
+/** Reads pi's global `settings.json` and that of the project in `cwd`. */
+export declare function readSettings(cwd: string): SettingsFiles;
+
+/** Filters and sums up the decision log. It blocks while it reads. */
+export declare function readLog(query: LogQuery): History;
+
+/** Rates recorded calls as the gate would now. `onProgress` is called about once a second. */
+export declare function replay(
+  options: ReplayOptions & { onProgress?: (progress: ReplayProgress) => void },
+): Promise<ReplayReport>;
+
 /** The gate of one agent session. */
 export declare class Gate {
   constructor(options?: GateOptions);
@@ -374,6 +385,128 @@ export type Status = {
   notices: Array<string>;
   logPath: string;
   approvalsPath: string;
+};
+
+/** Options for `new Gate` and `configure`. */
+export type SettingsFiles = {
+  settings: Settings;
+  projectSettings: Settings;
+  retry: Retry;
+  /** One for each file that could not be read. */
+  notices: Array<string>;
+};
+
+export type LogQuery = {
+  /** By default the gate's own log. */
+  file?: string;
+  /** How many of the last entries to list. */
+  limit?: number;
+  decision?: string;
+  risk?: string;
+  source?: string;
+  tool?: string;
+  /** A folder that holds the call's cwd. */
+  cwd?: string;
+  /** Found in the command or the reason, in any letter case. */
+  text?: string;
+  /** In milliseconds since 1970. */
+  since?: number;
+  until?: number;
+};
+
+export type History = {
+  path: string;
+  total: number;
+  /** How many fit the query. The counts below are of these. */
+  matched: number;
+  entries: Array<PastEntry>;
+  decisions: Record<string, number>;
+  risks: Record<string, number>;
+  sources: Record<string, number>;
+  /** Of the calls that asked or were blocked. */
+  categories: Record<string, number>;
+  /** The commands that asked or were blocked most often. */
+  stops: Array<Ranked>;
+  problems: Array<string>;
+};
+
+/** A line of the log, redacted and escaped. Its words are left as text, since another release may know more of them. */
+export type PastEntry = {
+  timestamp: LogText;
+  command: LogText;
+  risk: LogText;
+  decision: LogText;
+  blockLevel?: LogText;
+  reason?: LogText;
+  tool?: LogText;
+  cwd?: LogText;
+  source?: LogText;
+  category?: LogText;
+  rule?: LogText;
+  answer?: LogText;
+  durationMs?: number;
+  rawResponse?: LogText;
+  errorDetail?: LogText;
+};
+
+/** A JSON string that may hold half of a surrogate pair, as JavaScript leaves when it cuts a text short. */
+export type LogText = string;
+
+export type Ranked = {
+  name: string;
+  count: number;
+};
+
+export type ReplayOptions = {
+  /** Session or traffic files, and folders to search for `.jsonl` files. */
+  files: Array<string>;
+  /** Stands in for the folder of every call. */
+  cwd?: string;
+  /** Whether to fill `stops`. */
+  list?: boolean;
+};
+
+export type ReplayProgress = {
+  calls: number;
+  bytes: number;
+  totalBytes: number;
+};
+
+export type ReplayReport = {
+  files: number;
+  /** The sum of `allow`, `judge`, `ask` and `deny`. */
+  calls: number;
+  allow: number;
+  judge: number;
+  ask: number;
+  deny: number;
+  /** The prompts that are left when each is answered with "always in this project", where that is on offer. */
+  askAfterApprovals: number;
+  /** The rules that asked or denied most often. */
+  rules: Array<Ranked>;
+  /** The programs and tools that were left to the judge most often. */
+  open: Array<Ranked>;
+  suggestions: Array<Suggestion>;
+  stops: Array<ReplayedStop>;
+  problems: Array<string>;
+};
+
+/** A call that would ask or be denied. */
+export type ReplayedStop = {
+  file: string;
+  line: number;
+  verdict: Verdict;
+  risk: Level;
+  command: string;
+  reason: string;
+};
+
+export type Suggestion = {
+  rule: string;
+  /** The prompts below `high` that this rule alone would have saved. */
+  saves: number;
+  /** The calls with a `high` part that it matches too. */
+  high: number;
 };
 
 export type Stage = "screen" | "review";

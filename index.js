@@ -36,4 +36,7 @@ const addon = load();
 // One assignment each, so that `import` finds the names.
 exports.evaluatePolicy = addon.evaluatePolicy;
 exports.Gate = addon.Gate;
+exports.readLog = addon.readLog;
+exports.readSettings = addon.readSettings;
+exports.replay = addon.replay;
 exports.version = addon.version;

@@ -4,6 +4,17 @@ export declare const version: string;
 /** Rates a call by the rules alone. */
 export declare function evaluatePolicy(call: Call): Promise<PolicyResult>;
 
+/** Reads pi's global `settings.json` and that of the project in `cwd`. */
+export declare function readSettings(cwd: string): SettingsFiles;
+
+/** Filters and sums up the decision log. It blocks while it reads. */
+export declare function readLog(query: LogQuery): History;
+
+/** Rates recorded calls as the gate would now. `onProgress` is called about once a second. */
+export declare function replay(
+  options: ReplayOptions & { onProgress?: (progress: ReplayProgress) => void },
+): Promise<ReplayReport>;
+
 /** The gate of one agent session. */
 export declare class Gate {
   constructor(options?: GateOptions);

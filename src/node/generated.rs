@@ -2,6 +2,7 @@
 
 use ts_rs::{Config, TS};
 
+use crate::gate::reports::{history, lines, ranking, replay, suggestion};
 use crate::gate::settings::generated::{assert_current, typescript};
 use crate::gate::{self, approvals, breaker, case, classification, dialog, display, explain, log, settings};
 use crate::judge;
@@ -61,6 +62,17 @@ fn typings_are_current() {
         declare::<breaker::Breaker>(),
         declare::<gate::Activity>(),
         declare::<gate::Status>(),
+        declare::<gate::settings_files::SettingsFiles>(),
+        declare::<history::LogQuery>(),
+        declare::<history::History>(),
+        declare::<history::PastEntry>(),
+        declare::<lines::Text>(),
+        declare::<ranking::Ranked>(),
+        declare::<replay::ReplayOptions>(),
+        declare::<replay::ReplayProgress>(),
+        declare::<replay::ReplayReport>(),
+        declare::<replay::ReplayedStop>(),
+        declare::<suggestion::Suggestion>(),
         declare::<judge::Stage>(),
         declare::<judge::Model>(),
         declare::<judge::Request>(),

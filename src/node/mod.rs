@@ -7,6 +7,7 @@ mod embedder;
 mod generated;
 mod js;
 mod json;
+pub mod reports;
 mod signal;
 mod task;
 

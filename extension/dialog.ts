@@ -1,0 +1,125 @@
+// The permission dialog in pi's terminal. Its choices always stay on screen; a call too tall for it scrolls.
+import type { KeybindingsManager, Theme } from "@earendil-works/pi-coding-agent";
+import {
+  type Component,
+  matchesKey,
+  type TUI,
+  truncateToWidth,
+  visibleWidth,
+  wrapTextWithAnsi,
+} from "@earendil-works/pi-tui";
+import type { ConfirmRequest } from "../index.js";
+import { type Choice, choicesOf, type Row, riskColour, wordQuestion } from "./question.ts";
+
+/** Rows that pi keeps for itself: the footer, the working line and one of the transcript. */
+const HOST_ROWS = 7;
+const LABEL_COLUMNS = 11;
+/** Keys that come this soon after the last one were meant for the editor that the dialog replaced. */
+const TYPING_PAUSE_MS = 700;
+
+type Host = {
+  tui: TUI;
+  theme: Theme;
+  keybindings: KeybindingsManager;
+  done: (choice: Choice | undefined) => void;
+  /** Whether the editor held a draft when the dialog took its place. */
+  wasTyping: boolean;
+};
+
+export class PermissionDialog implements Component {
+  readonly capturesViewportInput = true;
+  readonly #request: ConfirmRequest;
+  readonly #host: Host;
+  readonly #choices: Choice[];
+  #cursor: number;
+  #scroll = 0;
+  #pageRows = 1;
+  #typingUntil: number;
+  #wrapped?: { width: number; title: string; call: string[]; details: string[] };
+  readonly #close = (): void => this.#host.done(undefined);
+
+  constructor(request: ConfirmRequest, host: Host) {
+    this.#request = request;
+    this.#host = host;
+    this.#choices = choicesOf(request);
+    this.#cursor = this.#choices.findIndex(({ answer }) => answer === request.preselected);
+    this.#typingUntil = host.wasTyping ? performance.now() + TYPING_PAUSE_MS : 0;
+    request.signal.addEventListener("abort", this.#close);
+  }
+
+  dispose(): void {
+    this.#request.signal.removeEventListener("abort", this.#close);
+  }
+
+  invalidate(): void {
+    this.#wrapped = undefined;
+  }
+
+  handleInput(data: string): void {
+    const { keybindings, done, tui } = this.#host;
+    const hotkey = this.#choices.find(({ key }) => matchesKey(data, key));
+    const count = this.#choices.length;
+    if (keybindings.matches(data, "tui.select.cancel")) done(undefined);
+    else if (performance.now() < this.#typingUntil) this.#typingUntil = performance.now() + TYPING_PAUSE_MS;
+    else if (keybindings.matches(data, "tui.select.confirm")) done(this.#choices[this.#cursor]);
+    else if (keybindings.matches(data, "tui.select.up")) this.#cursor = (this.#cursor + count - 1) % count;
+    else if (keybindings.matches(data, "tui.select.down")) this.#cursor = (this.#cursor + 1) % count;
+    else if (keybindings.matches(data, "tui.select.pageUp")) this.#scroll -= this.#pageRows;
+    else if (keybindings.matches(data, "tui.select.pageDown")) this.#scroll += this.#pageRows;
+    else if (matchesKey(data, "home")) this.#scroll = 0;
+    else if (matchesKey(data, "end")) this.#scroll = Number.POSITIVE_INFINITY;
+    else if (hotkey) done(hotkey);
+    tui.requestRender();
+  }
+
+  render(width: number): string[] {
+    const { theme, tui } = this.#host;
+    const { title, call, details } = this.#wrap(width);
+    const rule = (text: string): string =>
+      text + theme.fg(riskColour(this.#request.risk), "─".repeat(Math.max(0, width - visibleWidth(text))));
+    const dashes = theme.fg(riskColour(this.#request.risk), "──");
+    const top = rule(`${dashes} ${theme.bold(title)} `);
+    const bottom = [
+      "",
+      ...this.#choiceLines(),
+      rule(`${dashes} ${theme.fg("dim", "↑↓ move · enter choose · esc deny")} `),
+    ];
+
+    const room = Math.max(2, tui.terminal.rows - HOST_ROWS - bottom.length - 1);
+    // The reason stays in sight while the call scrolls, unless that would leave the call too little.
+    const pinned = details.length <= room - Math.min(call.length, Math.ceil(room / 3)) ? details : [];
+    const body = this.#window(pinned.length ? call : [...call, ...details], room - pinned.length);
+    return [top, ...body, ...pinned, ...bottom].map((line) => truncateToWidth(line, width));
+  }
+
+  #choiceLines(): string[] {
+    const { theme } = this.#host;
+    return this.#choices.map(({ key, label }, index) =>
+      index === this.#cursor ? theme.fg("accent", ` → ${key}  ${label}`) : `   ${theme.fg("muted", key)}  ${label}`,
+    );
+  }
+
+  #window(lines: string[], rows: number): string[] {
+    if (lines.length <= rows) return lines;
+    this.#pageRows = Math.max(1, rows - 1);
+    this.#scroll = Math.max(0, Math.min(this.#scroll, lines.length - this.#pageRows));
+    const end = this.#scroll + this.#pageRows;
+    const position = `lines ${this.#scroll + 1}–${end} of ${lines.length} · PgUp/PgDn to read the rest`;
+    const hint = " ".repeat(LABEL_COLUMNS + 1) + this.#host.theme.fg("warning", position);
+    return [...lines.slice(this.#scroll, end), hint];
+  }
+
+  #wrap(width: number): { title: string; call: string[]; details: string[] } {
+    if (this.#wrapped?.width !== width) {
+      const { theme } = this.#host;
+      const { title, call, details } = wordQuestion(this.#request, (text, fg, bold) => theme.style(text, { fg, bold }));
+      const wrap = ({ label, text }: Row): string[] =>
+        wrapTextWithAnsi(text, Math.max(1, width - LABEL_COLUMNS - 2)).map((line, index) => {
+          const lead = index ? "" : label;
+          return ` ${lead}${" ".repeat(LABEL_COLUMNS - visibleWidth(lead))}${line}`;
+        });
+      this.#wrapped = { width, title, call: call.flatMap(wrap), details: details.flatMap(wrap) };
+    }
+    return this.#wrapped;
+  }
+}

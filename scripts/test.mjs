@@ -23,12 +23,12 @@ function run(program, args, path = process.env.PATH) {
 try {
   // Looked for before the long build. vitest stays on the Node at hand, and only pi gets the newer one.
   pathWith("node", "tmux");
-  const withShfmt = pathWith("shfmt");
+  const withShells = pathWith("bash", "shfmt");
   if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json")) {
     run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]);
   }
   run(process.execPath, ["scripts/build.mjs"]);
-  run("cargo", ["test", "--locked"], withShfmt);
+  run("cargo", ["test", "--locked"], withShells);
   run(process.execPath, ["node_modules/vitest/vitest.mjs", "run", ...process.argv.slice(2)]);
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);

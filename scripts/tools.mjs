@@ -5,11 +5,20 @@ import { fileURLToPath } from "node:url";
 
 const CACHE = fileURLToPath(new URL("../.cache", import.meta.url));
 
-/** @type {Record<"node" | "shfmt" | "tmux", {need: string, conda: string, flag: string, least: [number, number]}>} */
+/** Each `probe` is arguments that only a version recent enough exits 0 on. */
 const TOOLS = {
-  node: { need: "Node 22.19 or later, to run pi", conda: "nodejs>=22.19,<23", flag: "--version", least: [22, 19] },
-  shfmt: { need: "shfmt 3.6 or later, to check the parser", conda: "go-shfmt", flag: "--version", least: [3, 6] },
-  tmux: { need: "tmux 3.2 or later, to drive the dialog", conda: "tmux", flag: "-V", least: [3, 2] },
+  node: {
+    need: "Node 22.19 or later, to run pi",
+    conda: "nodejs>=22.19,<23",
+    probe: ["-e", 'process.exit(Number(process.version.localeCompare("v22.19", "en", { numeric: true }) < 0))'],
+  },
+  bash: {
+    need: "bash 5.2 or later, to check the parser",
+    conda: "bash>=5.2",
+    probe: ["-c", "(( BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 502 ))"],
+  },
+  shfmt: { need: "shfmt 3.6 or later, to check the parser", conda: "go-shfmt", probe: ["--to-json"] },
+  tmux: { need: "tmux, to drive the dialog", conda: "tmux", probe: ["-V"] },
 };
 
 /**
@@ -47,8 +56,5 @@ function provide(path, name) {
  * @returns {boolean}
  */
 function isUsable(path, name) {
-  const { flag, least } = TOOLS[name];
-  const { stdout } = spawnSync(name, [flag], { env: { ...process.env, PATH: path }, encoding: "utf8" });
-  const [, major = 0, minor = 0] = (/(\d+)\.(\d+)/.exec(stdout ?? "") ?? []).map(Number);
-  return major > least[0] || (major === least[0] && minor >= least[1]);
+  return spawnSync(name, TOOLS[name].probe, { env: { ...process.env, PATH: path }, stdio: "ignore" }).status === 0;
 }

@@ -1,12 +1,30 @@
 // Loaded before the gate. Replaces pi's tools with stubs that keep their schemas and only record.
-import * as host from "@earendil-works/pi-coding-agent";
+import {
+  createBashToolDefinition,
+  createEditToolDefinition,
+  createFindToolDefinition,
+  createGrepToolDefinition,
+  createLsToolDefinition,
+  createPowerShellToolDefinition,
+  createReadToolDefinition,
+  createWriteToolDefinition,
+} from "@earendil-works/pi-coding-agent";
 import { record } from "./events.mjs";
 
-const BUILT_INS = ["Bash", "PowerShell", "Read", "Write", "Edit", "Grep", "Find", "Ls"];
+const BUILT_INS = [
+  createBashToolDefinition,
+  createEditToolDefinition,
+  createFindToolDefinition,
+  createGrepToolDefinition,
+  createLsToolDefinition,
+  createPowerShellToolDefinition,
+  createReadToolDefinition,
+  createWriteToolDefinition,
+];
 
 export default function (pi) {
   const { realTools, toolOutput } = JSON.parse(process.env.RIG_OPTIONS);
-  const definitions = BUILT_INS.map((name) => host[`create${name}ToolDefinition`](process.cwd()));
+  const definitions = BUILT_INS.map((create) => create(process.cwd()));
   for (const name of ["mcp", "launch_rocket"]) {
     definitions.push({ name, label: name, description: `The ${name} tool.`, parameters: { type: "object" } });
   }

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { prepare } from "./launch.mjs";
 import { speakRpc } from "./rpc.mjs";
 
-export { PACKAGE, PI, piPath } from "./launch.mjs";
+export { copyPackage, PACKAGE, PI, piPath } from "./launch.mjs";
 export { createSandbox } from "./sandbox.mjs";
 export { startTui } from "./tui.mjs";
 export { until } from "./until.mjs";

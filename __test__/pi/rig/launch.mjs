@@ -1,4 +1,6 @@
 // Turns a scenario into pi's files, arguments and environment.
+import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { pathWith } from "../../../scripts/tools.mjs";
 import { startProvider } from "./provider.mjs";
@@ -40,14 +42,15 @@ function mcpServers(mcp) {
 /** Starts the provider and fills the sandbox. The caller starts `command`, and calls `close` at the end. */
 export async function prepare(scenario) {
   const { extensions = [PACKAGE], realTools = [], toolOutput = "(recorded by the rig)", mcp = {} } = scenario;
+  const { agentDir = ".pi/agent" } = scenario;
   const sandbox = scenario.sandbox ?? createSandbox();
   const provider = await startProvider(scenario);
   const settings = typeof scenario.settings === "function" ? scenario.settings(provider) : scenario.settings;
   sandbox.write({
     ".rig/events.jsonl": "",
-    ".pi/agent/models.json": models(provider.baseUrl),
-    ".pi/agent/mcp.json": mcpServers(mcp),
-    ...(settings && { ".pi/agent/settings.json": settings }),
+    [`${agentDir}/models.json`]: models(provider.baseUrl),
+    [`${agentDir}/mcp.json`]: mcpServers(mcp),
+    ...(settings && { [`${agentDir}/settings.json`]: settings }),
     ...scenario.files,
   });
 
@@ -68,6 +71,7 @@ export async function prepare(scenario) {
     env: {
       ...sandbox.env,
       PATH: piPath(),
+      PI_CODING_AGENT_DIR: sandbox.path(agentDir),
       RIG_EVENTS: eventFile,
       RIG_OPTIONS: JSON.stringify({ realTools, toolOutput }),
       ...scenario.env,
@@ -78,4 +82,14 @@ export async function prepare(scenario) {
       if (!scenario.sandbox) sandbox.remove();
     },
   };
+}
+
+/** Copies the built package to `folder`, for a test that damages it. */
+export function copyPackage(folder) {
+  const { files } = JSON.parse(readFileSync(join(PACKAGE, "package.json"), "utf8"));
+  const wanted = (name) => name === "package.json" || name.endsWith(".node") || files.includes(name);
+  for (const name of readdirSync(PACKAGE).filter(wanted)) {
+    cpSync(join(PACKAGE, name), join(folder, name), { recursive: true });
+  }
+  return folder;
 }

@@ -44,7 +44,7 @@ export async function speakRpc(child, scenario, rig, seen) {
 
   for (const step of scenario.prompts) {
     if (child.exitCode !== null || child.signalCode !== null) break;
-    if (typeof step === "function") await step({ ...rig, seen });
+    if (typeof step === "function") await step({ ...rig, seen, send });
     else {
       send(typeof step === "string" ? { type: "prompt", message: step } : step);
       await new Promise((resolve) => {

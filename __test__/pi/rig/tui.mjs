@@ -10,13 +10,14 @@ export async function startTui({ columns = 80, rows = 30, ...scenario }) {
   const server = ["-u", "-S", rig.sandbox.path(".rig/tmux"), "-f", rig.sandbox.path(".rig/tmux.conf")];
   const tmux = (...args) => execFileSync("tmux", [...server, ...args], { env, encoding: "utf8" });
   const config = ["status off", "escape-time 0", "extended-keys on", "remain-on-exit on"];
-  rig.sandbox.write({ ".rig/tmux.conf": config.map((option) => `set -g ${option}\n`).join("") });
+  rig.sandbox.write({ ".rig/tmux.conf": config.map((option) => `set -gq ${option}\n`).join("") });
   tmux("new-session", "-d", "-x", `${columns}`, "-y", `${rows}`, "-c", rig.sandbox.cwd, ...rig.command);
 
   const screen = ({ colour = false } = {}) => tmux("capture-pane", "-p", ...(colour ? ["-e"] : []));
   const waitUntil = (probe) => until(probe, () => `${probe}. The screen shows:\n${screen()}`);
   const tui = {
     ...rig,
+    tmux,
     screen,
     waitUntil,
     /** Resolves with the screen once it shows `pattern`. */

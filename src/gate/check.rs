@@ -15,15 +15,12 @@ use super::ending::Ending;
 use super::log::{self, LogEntry};
 use super::rating::{Rating, Terms};
 use super::settings::Mode;
-use super::shapes::Shape;
+use super::shapes::{Shape, can_store};
 use super::turn::Pending;
 use super::worker::off_thread;
 use super::{Activity, Gate};
 use crate::judge::{Digest, Ruling, Subject, Ticket};
 use crate::workspace::Host;
-
-/// A longer pattern is no shape that would match again, and is kept for the session only.
-const MAX_PATTERN_BYTES: usize = 4000;
 
 pub type Conversation = dyn Fn() -> Result<Digest, String>;
 /// Puts a question to the user. Dropping the future closes the dialog.
@@ -238,10 +235,7 @@ impl Gate {
 
     async fn ask(&self, case: &Case, rating: &Rating, confirm: &Confirm, host: &Host) -> Ending {
         let shapes = rating.shapes_to_remember(case);
-        let mut redactor = self.redactor();
-        log::command_of(&case.call, &mut redactor);
-        let can_store = shapes.iter().all(|shape| redactor.note(&shape.pattern, MAX_PATTERN_BYTES) == shape.pattern);
-        let question = Question::new(case, rating, &shapes, can_store);
+        let question = Question::new(case, rating, &shapes, can_store(&shapes, &case.call, self.redactor()));
         let waiting = self.busy(Activity::Waiting);
         let mut answer = match confirm(&question).await {
             Ok(answer) => answer,

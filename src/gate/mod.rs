@@ -33,7 +33,6 @@ use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
-use serde_json::Value;
 
 pub use notices::Notices;
 
@@ -120,8 +119,7 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn new(embedder: Rc<dyn Embedder>, global: &Value, project: &Value) -> Self {
-        let (settings, notices) = Settings::read(global, project);
+    pub fn new(embedder: Rc<dyn Embedder>, settings: Settings, notices: Vec<String>) -> Self {
         notices.iter().for_each(|notice| embedder.notice(notice.clone()));
         Self {
             mode: Cell::new(settings.mode),
@@ -142,8 +140,7 @@ impl Gate {
     }
 
     /// Replaces the settings, and keeps the mode and all else of the session.
-    pub fn configure(&self, global: &Value, project: &Value) {
-        let (settings, notices) = Settings::read(global, project);
+    pub fn configure(&self, settings: Settings, notices: Vec<String>) {
         let (model, endpoint) = (settings.judge.model.clone(), settings.judge.endpoint.clone());
         let (earlier, earlier_notices) = self.settings.replace((Rc::new(settings), notices.clone()));
         if earlier.judge.model != model || earlier.judge.endpoint != endpoint {

@@ -7,11 +7,15 @@ use serde_with::skip_serializing_none;
 
 use super::case::Case;
 use super::display::signature;
-use crate::judge::{Key, key_of, with_parsed_args};
-use crate::policy::Finding;
+use super::log::command_of;
+use crate::effects::Call;
+use crate::judge::{Key, Redactor, key_of, with_parsed_args};
+use crate::policy::{Finding, Part};
 
 /// The rule of a shape that is the exact text of a part.
 const EXACT: &str = "exact";
+/// A longer pattern is unlikely to match again, and is kept for the session only.
+const MAX_STORED_BYTES: usize = 4000;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -49,11 +53,12 @@ impl<'a> Shapes<'a> {
         self.of_text(outermost_script.unwrap_or(index))
     }
 
-    /// The shape of a part's own text, where that holds all that would run.
+    /// The shape of a part's own text, or of the whole command where the rest of that bears on what the part does.
     fn of_text(&self, index: usize) -> Option<Shape> {
         let (call, part) = (&self.case.call, &self.case.assessment.parts[index]);
         let text = match call.tool.as_str() {
-            "bash" => part.exact.then(|| part.text.clone())?,
+            "bash" if !part.exact => return None,
+            "bash" => self.case.command().filter(|command| is_steered(part, command)).unwrap_or(&part.text).to_owned(),
             tool => signature(tool, &with_parsed_args(call), usize::MAX),
         };
         Some(self.shape(index, EXACT, text))
@@ -85,4 +90,21 @@ impl<'a> Shapes<'a> {
         }
         around.into_iter().zip(inside).map(|(around, inside)| join(around, inside)).collect()
     }
+}
+
+/// Whether `command` may give a part input, variables or another folder, none of which its own text shows.
+fn is_steered(part: &Part, command: &str) -> bool {
+    let through_part = command.get(..part.span.end).unwrap_or(command);
+    let before = through_part.rfind(&part.text).map_or(through_part, |start| &through_part[..start]);
+    let sets_up = |word: &str| matches!(word, "cd" | "pushd" | "source" | "." | "eval" | "read");
+    command.contains('<')
+        || before.contains(['|', '=', '(', '{'])
+        || before.split(|letter: char| letter.is_whitespace() || ";&'\"".contains(letter)).any(sets_up)
+}
+
+/// Whether the shapes of a call may go to disk: they hold none of its secrets.
+pub fn can_store(shapes: &[Shape], call: &Call, mut redactor: Redactor) -> bool {
+    // A pattern may hold the bare value of what the command sets as a secret.
+    command_of(call, &mut redactor);
+    shapes.iter().all(|shape| redactor.note(&shape.pattern, MAX_STORED_BYTES) == shape.pattern)
 }

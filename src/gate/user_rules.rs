@@ -15,6 +15,8 @@ type Wildcard = WildMatchPattern<'*', '\0'>;
 
 const READERS: &[&str] = &["read", "grep", "find", "ls"];
 const WRITERS: &[&str] = &["write", "edit"];
+/// Stands in the text of a part for a value that is only known later.
+const UNKNOWN: char = '…';
 /// How many options may stand between a program and its subcommand.
 const MAX_OPTION_WORDS: usize = 12;
 
@@ -94,10 +96,11 @@ impl UserRule {
                 pattern.fit_unparsed(scene.call.input["command"].as_str().unwrap_or_default())
             }
             Target::Path(pattern) if tool == "bash" => {
-                let redirected = part.text.strip_prefix("> ");
+                let redirected = part.text.strip_prefix('>');
                 let words = if is_writer(&self.tool) { redirected.unwrap_or_default() } else { &part.text };
                 let paths = words.split(' ').filter(|word| !word.is_empty());
                 let paths = paths.map(|word| absolute(word.trim_matches(['\'', '"']), scene));
+                let paths = paths.flat_map(|path| [real(&path), path]);
                 pattern.fit(&paths.collect::<Vec<_>>(), scene).min(Fit::InEffect)
             }
             Target::Path(pattern) if is_file_tool(tool) && is_writer(tool) == is_writer(&self.tool) => {
@@ -124,7 +127,7 @@ impl CommandPattern {
     }
 
     fn fit(&self, text: &str, is_exact: bool) -> Fit {
-        let known = if is_exact { text } else { text.split(['$', '`', '*', '?', '[', '{']).next().unwrap_or_default() };
+        let known = if is_exact { text } else { text.split(UNKNOWN).next().unwrap_or_default() };
         // A last `*` takes whatever the unknown values turn out to be, but not the next command of an unparsed text.
         let is_certain = is_exact || self.text.ends_with('*') && !text.contains([';', '|', '&', '\n']);
         if is_certain && matches(&self.exact, known, known.len() == text.len()) {
@@ -134,9 +137,8 @@ impl CommandPattern {
             return Fit::InEffect;
         }
         let fixed_start = self.text.split('*').next().unwrap_or_default();
-        let could_become =
-            |known: String| known.contains(' ') && fixed_start.starts_with(known.trim_end_matches(['"', '\'']));
-        if !is_exact && spellings(&format!("{} ", known.trim_end_matches([' ', '"']))).any(could_become) {
+        let could_become = |known: String| known.contains(' ') && fixed_start.starts_with(known.trim_end());
+        if !is_exact && spellings(&format!("{} ", known.trim_end_matches([' ', '\'']))).any(could_become) {
             return Fit::Perhaps;
         }
         Fit::No

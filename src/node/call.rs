@@ -4,12 +4,14 @@ use std::ffi::CString;
 use std::sync::Arc;
 
 use napi::bindgen_prelude::*;
+use serde::Deserialize;
 
 use super::js::{self, Js};
 use super::json;
 use crate::effects::Call;
 use crate::gate::case::{Flaw, Received};
 use crate::gate::observe::Event;
+use crate::judge::Environment;
 use crate::workspace::Host;
 
 pub fn read_call(call: Js) -> Result<Received> {
@@ -47,11 +49,15 @@ fn required_text(owner: Js, key: &std::ffi::CStr, what: &str) -> Result<String> 
 }
 
 /// `process.env`, which in a worker thread is not the process's own environment.
-pub fn process_env(env: Env) -> Result<Js> {
+fn process_env(env: Env) -> Result<Js> {
     js::get(js::global(env, c"process")?, c"env")
 }
 
 pub fn read_host(env: Env) -> Host {
     let variables = process_env(env).ok();
     Host::from_environment(|name| js::string(js::get(variables?, &CString::new(name).ok()?).ok()?))
+}
+
+pub fn read_environment(env: Env) -> Environment {
+    process_env(env).ok().and_then(|all| Environment::deserialize(json::lossy(all)).ok()).unwrap_or_default()
 }

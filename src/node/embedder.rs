@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
 use napi::bindgen_prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::call::{process_env, read_host};
+use super::call::{read_environment, read_host};
 use super::callbacks::{JsJudge, problem, read_conversation};
 use super::js::{self, Callback, Js, Kept};
 use super::{json, task};
@@ -107,7 +107,7 @@ impl Session for JsEmbedder {
     }
 
     fn environment(&self) -> Environment {
-        process_env(self.env).ok().and_then(|all| Environment::deserialize(json::lossy(all)).ok()).unwrap_or_default()
+        read_environment(self.env)
     }
 
     fn notice(&self, message: String) {

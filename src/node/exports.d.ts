@@ -47,6 +47,8 @@ export type GateSettings = {
   settings?: Settings;
   /** A project's block, which can only tighten. */
   projectSettings?: Settings;
+  /** Problems in reading the two, given like the gate's own notices about them. */
+  notices?: string[];
 };
 
 export type GateOptions = GateSettings & {

@@ -22,7 +22,7 @@ use serde_json::Value;
 use crate::gate::Gate;
 use crate::gate::case::{Case, Surroundings};
 use crate::gate::check::{Conversation, Options};
-use crate::gate::settings::Mode;
+use crate::gate::settings::{Mode, Settings};
 use call::{read_call, read_event, read_host};
 use embedder::{JsEmbedder, kept};
 use js::Js;
@@ -46,13 +46,13 @@ impl JsGate {
     #[napi(constructor, catch_unwind)]
     pub fn new(env: Env, options: Js) -> Result<Self> {
         let embedder = js::thrown(env, JsEmbedder::new(env, options))?;
-        let (global, project) = js::thrown(env, read_settings(options))?;
-        Ok(Self(Rc::new(Gate::new(Rc::new(embedder), &global, &project))))
+        let (settings, notices) = js::thrown(env, read_settings(options))?;
+        Ok(Self(Rc::new(Gate::new(Rc::new(embedder), settings, notices))))
     }
 
     #[napi(catch_unwind)]
     pub fn configure(&self, env: Env, options: Js) -> Result<()> {
-        js::thrown(env, read_settings(options)).map(|(global, project)| self.0.configure(&global, &project))
+        js::thrown(env, read_settings(options)).map(|(settings, notices)| self.0.configure(settings, notices))
     }
 
     #[napi(catch_unwind)]
@@ -119,8 +119,11 @@ impl JsGate {
     }
 }
 
-fn read_settings(options: Js) -> Result<(Value, Value)> {
-    Ok((json::lossy(js::get(options, c"settings")?), json::lossy(js::get(options, c"projectSettings")?)))
+fn read_settings(options: Js) -> Result<(Settings, Vec<String>)> {
+    let option = |key| js::get(options, key).map(json::lossy);
+    let (settings, notices) = Settings::read(&option(c"settings")?, &option(c"projectSettings")?);
+    let given = Vec::<String>::deserialize(option(c"notices")?).unwrap_or_default();
+    Ok((settings, [given, notices].concat()))
 }
 
 fn read_options(env: Env, options: Js) -> Result<Options> {

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use super::call::{process_env, read_host};
+use super::call::{read_environment, read_host};
 use super::js::{self, Js};
 use super::{json, task};
 use crate::gate::reports::history::History;
@@ -54,6 +54,5 @@ fn options<T: DeserializeOwned>(value: Js) -> Result<T> {
 }
 
 fn redactor(env: Env) -> Redactor {
-    let environment = process_env(env).ok().and_then(|all| options(all).ok()).unwrap_or_default();
-    Settings::read(&Value::Null, &Value::Null).0.judge.redactor(&environment)
+    Settings::read(&Value::Null, &Value::Null).0.judge.redactor(&read_environment(env))
 }

@@ -23,7 +23,7 @@ use crate::gate::log::command_of;
 use crate::gate::rating::{Rating, Terms};
 use crate::gate::settings::Settings;
 use crate::gate::settings_files::SettingsFiles;
-use crate::gate::shapes::Shape;
+use crate::gate::shapes::{Shape, can_store};
 use crate::judge::Redactor;
 use crate::policy::Context;
 use crate::workspace::{Changes, Footprint, Host};
@@ -271,7 +271,9 @@ impl<'a> Replay<'a> {
         if rating.classification.verdict == Verdict::Ask {
             self.report.ask_after_approvals += 1;
             let shapes = rating.shapes_to_remember(case);
-            self.granted.extend(shapes.into_iter().map(|shape| (place.project.clone(), shape)));
+            if can_store(&shapes, &case.call, self.redactor.clone()) {
+                self.granted.extend(shapes.into_iter().map(|shape| (place.project.clone(), shape)));
+            }
         }
     }
 

@@ -200,7 +200,7 @@ impl Rating {
             let category = opinion.category.as_deref().unwrap_or("judge");
             let mut judged =
                 Classification::new(terms.verdict_on(opinion.risk), risk, source, &opinion.reason, category);
-            if ruling.incomplete && judged.verdict < terms.verdict_on(Risk::High) {
+            if ruling.incomplete && judged.verdict == Verdict::Allow {
                 let reason = "The judge could not be shown all of this call, so its word does not allow it.";
                 judged = Classification::new(Verdict::Ask, self.classification.risk, source, reason, "limit");
             }

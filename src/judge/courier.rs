@@ -14,12 +14,14 @@ use tokio::sync::Semaphore;
 use super::outage::Outage;
 use super::redact::Redactor;
 use super::retry::Retry;
-use super::transport::{MAX_ANSWER_BYTES, Reply, Request, Transport, Usage};
+use super::transport::{Reply, Request, Transport, Usage};
 use super::verdict::{Opinion, read_decision, read_verdict};
 use super::{Failure, Key, Session, runtime};
 
 const CACHED_OPINIONS: NonZeroUsize = NonZeroUsize::new(1024).expect("not zero");
 const REQUESTS_AT_ONCE: usize = 8;
+/// A longer answer is unreadable.
+const ANSWER_BYTES: usize = 256 << 10;
 const REASON_BYTES: usize = 600;
 const CATEGORY_BYTES: usize = 60;
 
@@ -162,7 +164,7 @@ impl Drop for Flight {
 fn read(reply: &Reply, errand: &mut Errand) -> Result<Opinion, Failure> {
     let redactor = &mut errand.redactor;
     let (opinion, raw) = match &reply.answers {
-        _ if reply.text.len() > MAX_ANSWER_BYTES => (None, reply.text.clone()),
+        _ if reply.text.len() > ANSWER_BYTES => (None, reply.text.clone()),
         answers if errand.request.classifier.is_some() && !answers.is_null() => {
             (read_decision(answers), answers.to_string())
         }

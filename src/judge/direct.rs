@@ -13,7 +13,9 @@ use url::Url;
 use super::model::Model;
 use super::protocol::{Api, Dialect, streamed_reply};
 use super::runtime;
-use super::transport::{MAX_ANSWER_BYTES, Reply, Request, Transport};
+use super::transport::{Reply, Request, Transport};
+
+const MAX_BODY_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -120,7 +122,7 @@ impl Transport for Direct {
 async fn exchange(api: Api, post: RequestBuilder) -> reqwest::Result<Reply> {
     let mut response = post.send().await?;
     let mut body = Vec::new();
-    while body.len() <= MAX_ANSWER_BYTES
+    while body.len() <= MAX_BODY_BYTES
         && let Some(chunk) = response.chunk().await?
     {
         body.extend_from_slice(&chunk);
@@ -134,8 +136,8 @@ async fn exchange(api: Api, post: RequestBuilder) -> reqwest::Result<Reply> {
     let json: Value = serde_json::from_str(&text).unwrap_or_default();
     let complaint = || json["error"]["message"].as_str().unwrap_or(&text).trim().to_owned();
     let unusable = |error: String| Reply { permanent: true, ..Reply::failed(error) };
-    let reply = if body.len() > MAX_ANSWER_BYTES {
-        unusable(format!("the response is over the limit of {MAX_ANSWER_BYTES} bytes"))
+    let reply = if body.len() > MAX_BODY_BYTES {
+        unusable(format!("the response is over the limit of {MAX_BODY_BYTES} bytes"))
     } else if !response.status().is_success() {
         Reply { error: Some(complaint()).filter(|error| !error.is_empty()), ..Reply::default() }
     } else if headers.get("content-type").is_some_and(|kind: &String| kind.starts_with("text/event-stream")) {

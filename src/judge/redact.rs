@@ -200,6 +200,8 @@ mod tests {
             "curl -H \"Authorization: Bearer $TOKEN\" https://me:${PASS}@a.test",
             "docker login --password-stdin registry.test",
             "deploy --auth --force --key main --token-file a.txt",
+            r#"print("token:", len(found), "of them")"#,
+            "git push -u https://example.com/app.git",
             "mkdir -p build && grep API_KEY src",
         ] {
             assert_eq!(Redactor::default().code(text, 1000), text);

@@ -9,7 +9,7 @@ use crate::workspace::tokens::{find_tokens, is_secret_name};
 
 /// A name with what joins it to its value: an assignment, a field, a header, a flag or `config set`.
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[r#"([a-z_][\w.-]*)\\?["']?\]?[ \t]*(?:=>|:=|[=:])[ \t]*"#, r"(?:\B--?|\bset[ \t]+)([\w./:-]+)[ \t]+"])
+    pattern(&[r#"([a-z_][\w.-]*)\\?["']?\]?[ \t]*(?:=>|:=|=+|:)[ \t]*"#, r"(?:\B--?|\bset[ \t]+)([\w./:-]+)[ \t]+"])
 });
 
 /// What comes just before a password that has no telling name.
@@ -27,7 +27,7 @@ static LEAD_IN: LazyLock<Regex> = LazyLock::new(|| {
 static ENCLOSED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
         r#"://[^\s/:@'"]*:([^\s/'"`(]+)@"#,
-        r#"[ \t](?:-u[ \t]*|--(?:proxy-)?user[ \t=]+)(?:[\w.@-]*:([^\s'"`;|&()]+)|['"][\w.@-]*:([^\s'"`(]+))"#,
+        r#"[ \t](?:-u[ \t]*|--(?:proxy-)?user[ \t=]+)(?:[\w.@-]*:([^\s'"`;|&()/][^\s'"`;|&()]*)|['"][\w.@-]*:([^\s'"`(/][^\s'"`(]*))"#,
         r"\b(?:password|identified[ \t]+by)[ \t]+'([^'\n]+)'",
         r#"\becho[ \t]+(?:-n[ \t]+)?['"]?([^\s'"`(]+)['"]?[ \t]*\|[^\n|;&]*(?:(?-i:sudo -S)|-stdin|--with-token)"#,
         r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]+)",
@@ -94,6 +94,10 @@ fn is_variable(value: &str) -> bool {
 fn value_at(text: &str, mut start: usize, is_list: bool) -> Option<Range<usize>> {
     let quote = ["\\\"", "\"", "'"].into_iter().find(|quote| text[start..].starts_with(quote));
     start += quote.map_or(0, str::len);
+    // In `print("token:", x)` the quote ends a string.
+    if quote.is_some() && text[start..].starts_with([' ', ',', ')']) {
+        return None;
+    }
     let scheme = |name: &&&str| text[start..].get(..name.len()).is_some_and(|word| word.eq_ignore_ascii_case(name));
     if let Some(name) = SCHEMES.iter().find(scheme).filter(|name| text[start + name.len()..].starts_with(' ')) {
         start += name.len() + 1;

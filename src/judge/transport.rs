@@ -10,9 +10,6 @@ use serde_with::skip_serializing_none;
 
 use super::model::Model;
 
-/// The most bytes of an answer that are read.
-pub const MAX_ANSWER_BYTES: usize = 1 << 20;
-
 pub trait Transport {
     /// Makes one attempt, with no retry and no timeout. Dropping the future cancels it.
     fn attempt<'a>(&'a self, request: &'a Request) -> LocalBoxFuture<'a, Reply>;

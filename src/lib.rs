@@ -7,5 +7,6 @@ pub mod gate;
 pub mod judge;
 pub mod node;
 pub mod policy;
+pub mod rules;
 pub mod shell;
 pub mod workspace;

@@ -4,8 +4,7 @@ use std::thread;
 
 use tokio::sync::{Semaphore, oneshot};
 
-/// The rules recurse as deep as their stated limits allow.
-const STACK_BYTES: usize = 64 << 20;
+use crate::policy::STACK_BYTES;
 
 static SLOTS: Semaphore = Semaphore::const_new(4);
 

@@ -1,44 +1,9 @@
 //! What the rules make of a call.
 
-use serde::{Deserialize, Serialize};
-
 use crate::effects::Script;
+use crate::rules::{Risk, Rule};
 use crate::shell::Span;
 use crate::workspace::Changes;
-
-/// Ordered, so that the strictest is `max`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Risk {
-    Safe,
-    Low,
-    Medium,
-    High,
-    Critical,
-}
-
-impl Risk {
-    pub fn name(self) -> &'static str {
-        ["safe", "low", "medium", "high", "critical"][self as usize]
-    }
-}
-
-/// One entry of `rules/*.toml`.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Rule {
-    pub id: &'static str,
-    pub risk: Risk,
-    pub reason: &'static str,
-    pub safer: Option<&'static str>,
-}
-
-impl Rule {
-    /// The part of the id before the dot. `config` is a change to pi's or the gate's configuration, and `limit`
-    /// a call too large to rate.
-    pub fn category(&self) -> &'static str {
-        self.id.split_once('.').map_or(self.id, |(category, _)| category)
-    }
-}
 
 /// A rule that applies to a part. Parts that only read have none.
 #[derive(Debug, Clone)]
@@ -69,6 +34,9 @@ pub struct Part {
     pub script: Option<usize>,
     /// For a file tool, each real path that its input may mean.
     pub paths: Vec<String>,
+    /// The real paths that it is known to read, and those that it changes.
+    pub reads: Vec<String>,
+    pub changes: Vec<String>,
     /// Its effects in words, such as `deletes notes/plan.md`. Filled only under `Context::explain`.
     pub effects: Vec<String>,
     pub findings: Vec<Finding>,

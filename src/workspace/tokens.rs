@@ -61,6 +61,16 @@ fn looks_random(text: &str) -> bool {
     text.split(['-', '_', '.']).any(|run| run.len() >= 16 || run.len() >= 10 && run.bytes().any(|b| b.is_ascii_digit()))
 }
 
+/// Whether a value could be a real password or key, and not a stand-in such as `test` or `123`.
+pub fn looks_like_password(text: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    text.len() >= 12
+        && text.contains(|c: char| c.is_ascii_digit())
+        && text.contains(char::is_alphabetic)
+        && !text.contains([' ', '/'])
+        && !["test", "dummy", "fake", "example", "invalid"].iter().any(|word| lower.contains(word))
+}
+
 /// Whether the name of a variable, field or flag says that its value is a credential.
 pub fn is_secret_name(name: &str) -> bool {
     const ENDINGS: &[&str] = &["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "CREDENTIALS"];

@@ -1,0 +1,402 @@
+//! One action in progress: it turns arguments, by their roles, into effects and into what the action prints.
+
+mod code;
+mod network;
+mod reading;
+mod sql;
+mod writing;
+
+pub use network::{host_of, is_loopback};
+pub use reading::Sweep;
+pub use writing::{Outlet, Writing};
+
+use super::bash::{Folders, Interpreter, is_name};
+use super::spec::Invocation;
+use super::spec::format::{Act, Prints, Role};
+use super::value::{Taint, Value, is_known, quote_all, readable};
+use super::{Destination, Effect, SecretKind, programs};
+use crate::rules::{self, Risk, Rule};
+use crate::workspace::tokens::{find_tokens, is_secret_name, looks_like_password};
+
+/// Aliases are data, so a loop among them must end somewhere.
+const MAX_ALIASES: usize = 8;
+
+pub struct Run<'r, 'd> {
+    pub shell: &'r mut Interpreter<'d>,
+    pub action: usize,
+    pub stdin: &'r Value,
+    /// Where relative paths start. A flag such as `-C` changes them for this action alone.
+    pub folders: Folders,
+    /// Nothing is changed.
+    pub dry: bool,
+    /// What it prints, where more is known of that than its sources.
+    pub output: Option<Value>,
+    /// What an approval remembers, where the spec's roles can't say.
+    pub shape: Option<Option<String>>,
+    /// The sources of the files that it reads out, and of its other arguments.
+    pub shown: Taint,
+    pub passed: Taint,
+    pub sent: Taint,
+    pub credentials: Taint,
+    pub copied: Taint,
+    pub hosts: Vec<String>,
+    /// Variables for the command that it starts.
+    pub environment: Vec<(String, Value)>,
+    pub outlets: Vec<Outlet>,
+    /// It has taken a file or a program, so standard input is not its source.
+    pub has_source: bool,
+    has_code: bool,
+}
+
+impl<'r, 'd> Run<'r, 'd> {
+    pub fn new(shell: &'r mut Interpreter<'d>, action: usize, stdin: &'r Value) -> Self {
+        Self {
+            folders: shell.folders.clone(),
+            shell,
+            action,
+            stdin,
+            dry: false,
+            output: None,
+            shape: None,
+            shown: Taint::default(),
+            passed: Taint::default(),
+            sent: Taint::default(),
+            credentials: Taint::default(),
+            copied: Taint::default(),
+            hosts: Vec::new(),
+            environment: Vec::new(),
+            outlets: Vec::new(),
+            has_source: false,
+            has_code: false,
+        }
+    }
+
+    pub fn add(&mut self, effect: Effect) {
+        self.shell.add(self.action, effect);
+    }
+
+    pub fn doubt(&mut self, doubt: impl Into<String>) {
+        self.add(Effect::Unknown(doubt.into()));
+    }
+
+    /// Adds an act whose approval would remember only its subject.
+    pub fn act(&mut self, rule: &'static Rule, subject: &str) {
+        let pattern = is_known(subject).then(|| subject.to_owned());
+        self.add(Effect::Act { rule, subject: readable(subject), pattern });
+    }
+
+    /// Rates a command that is no builtin or function, and gives what it prints.
+    pub fn program(mut self, words: &[Value]) -> Value {
+        let Some(name) = self.program_name(words) else { return self.unknown_output(words) };
+        let Some(mut call) = Invocation::parse(name, &programs::prepare(name, &words[1..])) else {
+            self.doubt(format!("`{name}` is not a known program"));
+            return self.unknown_output(words);
+        };
+        for _ in 0..MAX_ALIASES {
+            let Some(words) = call.aliased.take() else { break };
+            let Some(next) = Invocation::parse(&words[0].text, &words[1..]) else { break };
+            self.flags(&call);
+            self.acts(&mut call);
+            call = next;
+        }
+        self.invoke(&mut call);
+        self.finish(&mut call)
+    }
+
+    /// What a command that is not understood may print: anything that it was given.
+    fn unknown_output(&mut self, words: &[Value]) -> Value {
+        self.output.take().unwrap_or_else(|| words.iter().chain([self.stdin]).fold(Value::unknown(), Value::or))
+    }
+
+    fn invoke(&mut self, call: &mut Invocation) {
+        self.dry |= call.dry;
+        self.flags(call);
+        match call.logic() {
+            Some(logic) if !call.is_plain_help() => programs::run(logic, self, call),
+            _ => self.operands(call),
+        }
+    }
+
+    /// Rates a key and its value by the specs of a made-up program, such as `=` for variables.
+    fn look_up(&mut self, table: &str, key: &str, value: &Value) {
+        let Some(mut call) = Invocation::parse(table, &[key.into(), "--".into(), value.clone()]) else {
+            return self.doubt(format!("{key} is not a known setting"));
+        };
+        if call.doubt.take().is_some() || call.acts.contains(&Act::Open) {
+            self.doubt(format!("{} changes what programs do", readable(key)));
+        }
+        call.acts.retain(|act| *act != Act::Open);
+        call.name = key.to_owned();
+        let before = (self.output.take(), self.has_code, self.has_source, self.passed.clone());
+        self.operands(&call);
+        self.acts(&mut call);
+        (self.output, self.has_code, self.has_source, self.passed) = before;
+    }
+
+    /// Rates the setting of a variable.
+    pub fn variable(&mut self, name: &str, value: &Value) {
+        if name == "PATH" {
+            if !value.text.split(':').all(|folder| self.is_program_folder(folder)) {
+                self.doubt("PATH changes which programs run");
+            }
+        } else if value.known().is_some_and(looks_like_password) && is_secret_name(name) {
+            self.add(Effect::Act { rule: &rules::SECRET_LITERAL, subject: name.to_owned(), pattern: None });
+        } else {
+            self.look_up("=", name, value);
+        }
+    }
+
+    /// The `chdir` flags come first, since every other path starts from them.
+    fn flags(&mut self, call: &Invocation) {
+        call.values_with(Role::Chdir).for_each(|value| self.take(Role::Chdir, value));
+        for given in &call.flags {
+            match given.flag.value.unwrap_or(Role::Text) {
+                Role::Chdir => {}
+                Role::Setting => given.values.iter().for_each(|value| self.setting(call.program(), value)),
+                role if role.is_program() => self.start(role, &given.values),
+                role => given.values.iter().for_each(|value| self.take(role, value)),
+            }
+        }
+    }
+
+    pub fn setting(&mut self, program: &str, setting: &Value) {
+        let (key, value) = setting.text.split_once(['=', ' ']).unwrap_or((&setting.text, ""));
+        self.passed.add(&setting.taint);
+        self.look_up(&format!("{program}="), &key.to_ascii_lowercase(), &setting.with_text(value));
+    }
+
+    /// Takes each operand in the role that the spec gives it.
+    pub fn operands(&mut self, call: &Invocation) {
+        let roles = call.roles();
+        for (index, operand) in call.operands.iter().enumerate() {
+            match roles.and_then(|roles| call.role_of(roles, index)) {
+                Some(role) if role.is_program() => return self.start(role, &call.operands[index..]),
+                Some(role) => self.take(role, operand),
+                None => {
+                    self.passed.add(&operand.taint);
+                    if call.doubt.is_none() {
+                        self.doubt(format!("`{}` has the unexpected argument {}", call.name, readable(&operand.text)));
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn take_all<'v>(&mut self, role: Role, values: impl IntoIterator<Item = &'v Value>) {
+        values.into_iter().for_each(|value| self.take(role, value));
+    }
+
+    pub fn take(&mut self, role: Role, value: &Value) {
+        if !matches!(role, Role::Credential | Role::Env) {
+            self.passed.add(&value.taint);
+        }
+        match role {
+            Role::Text | Role::Name | Role::Pattern | Role::List | Role::Setting => {}
+            Role::Credential => self.credential(value),
+            Role::Read => self.use_file(value),
+            Role::Show => self.show_file(value),
+            Role::Upload | Role::Copy if self.dry => self.show_file(value),
+            Role::Copy => self.copy_tree(value, &Sweep::default()),
+            Role::Upload => self.upload(value, &Sweep::default()),
+            Role::Data => drop(self.data(value)),
+            Role::Create => self.touch(value),
+            Role::Edit => self.edit(value),
+            Role::Write => {
+                let outlet = self.open_outlet(value, Writing::Replace { authored: false });
+                self.outlets.push(outlet);
+            }
+            Role::Output => self.fill(value),
+            Role::Delete => self.delete_pattern(value),
+            Role::Project => self.project(value),
+            Role::Chdir => self.folders = self.shell.folders_at(&self.folders, value, true),
+            Role::Url => self.fetch(value),
+            Role::Host => self.contact(value),
+            Role::Package => self.package(value),
+            Role::Env => match value.text.split_once('=').filter(|(name, _)| is_name(name)) {
+                Some((name, text)) => {
+                    self.variable(name, &value.with_text(text));
+                    self.environment.push((name.to_owned(), value.with_text(text)));
+                }
+                None if is_name(&value.text) => {}
+                None => self.doubt("a variable's name is only known at run time"),
+            },
+            Role::Shell => self.shell_code(value, &[]),
+            Role::Sql => self.sql(value),
+            Role::SqlFile => self.sql_file(value),
+            Role::Open => {
+                self.has_code = true;
+                if value.taint.download {
+                    self.check_code(value);
+                }
+                self.doubt("it takes code or an argument that the rules can't rate");
+            }
+            Role::Command
+            | Role::NodeTool
+            | Role::PythonTool
+            | Role::Module
+            | Role::ShellWords
+            | Role::Script
+            | Role::Code => {
+                self.start(role, std::slice::from_ref(value));
+            }
+        }
+    }
+
+    pub fn credential(&mut self, value: &Value) {
+        self.credentials.add(&value.taint);
+        if value.known().is_some_and(|text| text.len() > 1) {
+            self.add(Effect::Act {
+                rule: &rules::SECRET_LITERAL,
+                subject: "a password or token".into(),
+                pattern: None,
+            });
+        }
+    }
+
+    fn package(&mut self, value: &Value) {
+        let text = value.text.as_str();
+        if text.starts_with(['.', '/']) {
+            self.project(&value.with_text(text.split('[').next().unwrap_or(text)));
+        } else if !self.dry {
+            self.act(&rules::PACKAGE_ADD, text);
+        }
+    }
+
+    /// Adds the call's acts. Of those that ask, the riskiest speak for the rest.
+    fn acts(&mut self, call: &mut Invocation) -> Option<&'static Rule> {
+        if let Some(doubt) = call.doubt.take() {
+            self.doubt(doubt);
+        }
+        let mut found: Vec<&'static Rule> = Vec::new();
+        for act in &call.acts {
+            match act {
+                Act::Read => {}
+                Act::Open => self.doubt(format!("the rules can't tell what `{}` would do", call.name)),
+                Act::Rule(id) => found.extend(rules::by_id(id).filter(|rule| !found.contains(rule))),
+            }
+        }
+        let worst = found.iter().map(|rule| rule.risk).max();
+        for &rule in &found {
+            if rule.category() == "work" {
+                self.work(rule);
+            } else if Some(rule.risk) == worst {
+                let shape = || self.shape.clone().unwrap_or_else(|| call.shape(rule.risk >= Risk::High));
+                let pattern = (rule.risk > Risk::Low).then(shape).flatten().and_then(|shape| self.in_context(shape));
+                self.add(Effect::Act { rule, subject: call.name.clone(), pattern });
+            }
+        }
+        found.into_iter().filter(|rule| rule.category() == "remote").max_by_key(|rule| is_public(rule))
+    }
+
+    /// Adds what else decides where a command acts: its variables and its folder.
+    fn in_context(&mut self, shape: String) -> Option<String> {
+        self.shell.charge(self.shell.scope.len() * 16);
+        let variables = self
+            .shell
+            .scope
+            .exported()
+            .into_iter()
+            .filter(|(name, value)| !value.taint.is_secret() && !is_secret_name(name));
+        let mut pattern: String =
+            variables.map(|(name, value)| format!("{name}={} ", quote_all([value.text.as_str()]))).collect();
+        pattern += &shape;
+        let disk = &self.shell.disk;
+        for folder in self.folders.known()? {
+            let real = disk.place("/", folder, true)?.real;
+            if real != disk.project() {
+                pattern += &format!(" (in {})", disk.display(&real));
+            }
+        }
+        Some(pattern).filter(|pattern| is_known(pattern) && find_tokens(pattern).next().is_none())
+    }
+
+    pub fn work(&mut self, rule: &'static Rule) {
+        for folder in self.places(&".".into(), true) {
+            self.add(Effect::Work(rule, folder.real));
+        }
+    }
+
+    fn finish(mut self, call: &mut Invocation) -> Value {
+        let stdin = self.stdin;
+        match call.field(|spec| spec.stdin).filter(|_| !stdin.text.is_empty()) {
+            Some(Role::Upload) => self.sent.add(&stdin.taint),
+            Some(_) if self.has_code => {}
+            Some(Role::Sql) => self.sql(stdin),
+            Some(Role::Shell) => self.shell_code(stdin, &[]),
+            Some(_) => {
+                self.check_code(stdin);
+                self.doubt("it runs code from its input");
+            }
+            None => {}
+        }
+        let changes_something = call.acts.iter().any(|act| matches!(act, Act::Rule(_)));
+        let remote = self.acts(call);
+        if remote.is_some() {
+            self.sent.add(&stdin.taint);
+        }
+        let leaves = self.send(remote);
+        if changes_something && !leaves {
+            self.shell.reveal(&rules::SECRET_COPY, &self.passed);
+        }
+        self.shell.reveal(&rules::SECRET_COPY, &self.copied);
+
+        let mut sources = std::mem::take(&mut self.shown);
+        if !self.has_source && !leaves {
+            sources.add(&stdin.taint);
+        }
+        let mut output = match (self.output.take(), call.prints) {
+            (Some(output), _) => output,
+            (_, Some(Prints::Word)) => Value::word(),
+            (_, Some(Prints::Summary)) => Value::unknown(),
+            (_, Some(Prints::Lines)) if !self.has_source => stdin.some_lines(),
+            (_, Some(Prints::Secret)) => Value::tainted(Taint::secret(
+                format!("the output of `{}`", call.name),
+                SecretKind::Named,
+                Some(self.action),
+            )),
+            _ => Value::tainted(sources),
+        };
+        if !leaves {
+            output.taint.add(&self.passed);
+        }
+        output.taint.download |= !self.hosts.is_empty();
+        let mut written = Value::tainted(output.taint.clone());
+        written.taint.add(&self.copied);
+        for outlet in std::mem::take(&mut self.outlets) {
+            if matches!(outlet, Outlet::Files { .. }) {
+                self.copied = Taint::default();
+            }
+            self.pour(&outlet, &written);
+        }
+        // An archive that goes to no file is printed.
+        output.taint.add(&self.copied);
+        output
+    }
+
+    /// Reports the secrets that leave the machine, and says whether the action reaches out at all.
+    fn send(&mut self, remote: Option<&'static Rule>) -> bool {
+        let mut destinations: Vec<_> = self.hosts.iter().cloned().map(Destination::Host).collect();
+        let leaves = !destinations.is_empty() || remote.is_some();
+        if destinations.is_empty() {
+            destinations.push(if remote.is_some_and(is_public) { Destination::Public } else { Destination::Service });
+        }
+        let mut sent = std::mem::take(&mut self.sent);
+        if leaves {
+            sent.add(&self.passed);
+        }
+        let credentials = std::mem::take(&mut self.credentials);
+        for (taint, as_credential) in [(sent, false), (credentials, true)] {
+            for (secret, to) in taint.secrets.iter().flat_map(|secret| destinations.iter().map(move |to| (secret, to)))
+            {
+                if self.shell.charge(0) {
+                    self.add(Effect::Send { secret: secret.clone(), to: to.clone(), as_credential });
+                }
+            }
+        }
+        leaves
+    }
+}
+
+fn is_public(rule: &Rule) -> bool {
+    [&rules::REMOTE_MESSAGE, &rules::REMOTE_UPLOAD, &rules::REMOTE_PUBLISH].contains(&rule)
+}

@@ -1,8 +1,10 @@
 //! Assignments, with their subscripts and arrays.
 
+use std::ops::Range;
+
 use super::extent::Pair;
 use super::parser::{Parsed, Parser, is_name_byte};
-use super::unknown::{subscript_expands_again, unknown_piece};
+use super::unknown::{subscript_expands_again, subscript_may_end_elsewhere, unknown_piece};
 use super::word::{Expanded, Syntax, push_literal};
 use super::{Assignment, Piece, Word};
 
@@ -23,7 +25,7 @@ impl Parser<'_> {
 
         let append = named && self.eat("+=");
         if append || (named && self.eat("=")) {
-            let index = subscript.map(|inside| self.expanded_word(inside, Expanded::Arithmetic)).transpose()?;
+            let index = subscript.map(|inside| self.index(inside)).transpose()?;
             let (value_start, mut pieces) = (self.at, Vec::new());
             if full && self.eat("(") {
                 pieces.push(self.array()?);
@@ -42,6 +44,14 @@ impl Parser<'_> {
             None => self.at = start,
         }
         self.finish_word(start, pieces, Syntax::Name).map(Leading::Name)
+    }
+
+    fn index(&mut self, inside: Range<usize>) -> Parsed<Word> {
+        let mut index = self.expanded_word(inside.clone(), Expanded::Arithmetic)?;
+        if subscript_may_end_elsewhere(&self.joined(inside)) {
+            index.pieces.push(unknown_piece(index.span));
+        }
+        Ok(index)
     }
 
     fn at_plain_subscript(&mut self) -> bool {

@@ -24,6 +24,19 @@ pub(super) fn decodes_to_syntax(written: &str, decoded: &str) -> bool {
         || decoded.contains(['$', '`', '\\', '"', '\'', '}', '(', ')', '<', '>'])
 }
 
+/// Some of bash's passes over arithmetic or a quoted operand do pair its single quotes. Tells whether an expansion
+/// starts inside such a pair and may hold its end, so that those passes would see other text as unquoted.
+pub(super) fn straddles_single_quote(pieces: &[Piece], written: &str) -> bool {
+    let (mut quotes, mut starts_inside) = (0, false);
+    for piece in pieces {
+        match piece {
+            Piece::Quoted(text) => quotes += text.matches('\'').count(),
+            _ => starts_inside |= quotes > 0,
+        }
+    }
+    starts_inside && written.matches('\'').count() > quotes
+}
+
 /// Brace expansion works on a word's source, before all else. Tells whether it could put an expansion together.
 pub(super) fn braces_make_syntax(pieces: &[Piece], written: &str) -> bool {
     let literals =
@@ -44,6 +57,12 @@ pub(super) fn braces_make_syntax(pieces: &[Piece], written: &str) -> bool {
                 if parameter.operation.is_some() || parameter.index.is_some())
         });
     frees_dollar || spans_cases || nests_quotes
+}
+
+/// Bash tells an assignment from a command's name by a rougher search for the `]`, which a substitution can mislead.
+pub(super) fn subscript_may_end_elsewhere(written: &str) -> bool {
+    let misleads = written.contains(['\'', '"', '\\', '[', ']', '#', '\n']);
+    written.contains("<(") || written.contains(">(") || (misleads && written.contains("$("))
 }
 
 /// Bash expands an array element's subscript twice, so quotes in it can hide a substitution from the first reading.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::extent::Pair;
 use super::parser::{Fault, Parsed, Parser, is_metacharacter};
-use super::unknown::{braces_make_syntax, decodes_to_syntax, unknown_piece};
+use super::unknown::{braces_make_syntax, decodes_to_syntax, straddles_single_quote, unknown_piece};
 use super::{Piece, Word, ansi_c};
 
 /// What a metacharacter means in unquoted text.
@@ -230,7 +230,10 @@ impl Parser<'_> {
 
     pub fn expanded_word(&mut self, inside: Range<usize>, context: Expanded) -> Parsed<Word> {
         let mut word = Word { span: self.span(inside.clone()), pieces: Vec::new() };
-        self.within(inside, |parser| parser.push_expanded_late(context, &mut word.pieces))?;
+        self.within(inside.clone(), |parser| parser.push_expanded_late(context, &mut word.pieces))?;
+        if straddles_single_quote(&word.pieces, &self.text[inside]) {
+            word.pieces.push(unknown_piece(word.span));
+        }
         Ok(word)
     }
 

@@ -11,11 +11,12 @@ use serde_json::Value;
 use url::Url;
 
 use super::model::Model;
-use super::protocol::{Api, Dialect, streamed_reply};
+use super::protocol::{Api, Dialect, failure_in, streamed_reply};
 use super::runtime;
 use super::transport::{Reply, Request, Transport};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
+const PROXY_SCHEMES: [&str; 6] = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -49,11 +50,14 @@ impl Route {
         let key = endpoint.api_key_env.as_deref().map(|name| {
             variable(name).map(str::to_owned).ok_or(format!("{name}, which endpoint.apiKeyEnv names, is not set"))
         });
+        // As in pi, HTTP_PROXY serves https too.
+        let proxies = [endpoint.base_url.scheme(), "http", "all"];
+        let port = endpoint.base_url.port_or_known_default();
         Ok(Self {
             endpoint: endpoint.clone(),
             key: key.transpose()?,
-            proxy: either_case(&format!("{}_proxy", endpoint.base_url.scheme())).or_else(|| either_case("all_proxy")),
-            no_proxy: either_case("no_proxy"),
+            proxy: proxies.iter().find_map(|kind| either_case(&format!("{kind}_proxy"))),
+            no_proxy: either_case("no_proxy").map(|list| exempt_hosts(&list, port)),
             extra_certificates: variable("NODE_EXTRA_CA_CERTS").map(str::to_owned),
         })
     }
@@ -61,18 +65,42 @@ impl Route {
     fn client(&self) -> Result<Client, Box<dyn Error>> {
         // A redirect would take the key and the call to a host that the user never named.
         let mut builder = Client::builder().no_proxy().redirect(redirect::Policy::none());
+        let proxy_scheme = self.proxy.as_ref().and_then(|proxy| Some(proxy.split_once("://")?.0.to_lowercase()));
+        // reqwest would pass such a proxy by.
+        if let Some(scheme) = proxy_scheme.as_deref().filter(|scheme| !PROXY_SCHEMES.contains(scheme)) {
+            return Err(format!("the proxy's scheme is {scheme}, not one of {}", PROXY_SCHEMES.join(", ")).into());
+        }
         if let Some(proxy) = &self.proxy {
             builder =
                 builder.proxy(Proxy::all(proxy)?.no_proxy(self.no_proxy.as_deref().and_then(NoProxy::from_string)));
         }
-        if let Some(path) = self.extra_certificates.as_ref().filter(|_| self.endpoint.base_url.scheme() == "https") {
-            let bundle = std::fs::read(path).map_err(|error| format!("NODE_EXTRA_CA_CERTS ({path}): {error}"))?;
-            for certificate in Certificate::from_pem_bundle(&bundle)? {
+        let uses_tls = self.endpoint.base_url.scheme() == "https" || proxy_scheme.as_deref() == Some("https");
+        if let Some(path) = self.extra_certificates.as_ref().filter(|_| uses_tls) {
+            let named = |error: Box<dyn Error>| format!("NODE_EXTRA_CA_CERTS ({path}): {}", with_causes(&*error));
+            for certificate in read_certificates(path).map_err(named)? {
                 builder = builder.add_root_certificate(certificate);
             }
         }
         Ok(builder.user_agent(concat!("pi-portcullis/", env!("CARGO_PKG_VERSION"))).build()?)
     }
+}
+
+/// Rewrites `NO_PROXY` for reqwest, which knows neither the ports, the `*.` nor the spaces that pi allows in it.
+fn exempt_hosts(list: &str, port: Option<u16>) -> String {
+    let hosts = list.split(',').flat_map(str::split_whitespace).filter_map(|entry| {
+        let host = match entry.rsplit_once(':').filter(|(host, _)| host.ends_with(']') || !host.contains(':')) {
+            Some((host, only_port)) => (only_port.parse().ok() == port).then_some(host)?,
+            None => entry,
+        };
+        Some(host.trim_start_matches("*.").trim_matches(['[', ']']))
+    });
+    hosts.collect::<Vec<_>>().join(",")
+}
+
+fn read_certificates(path: &str) -> Result<Vec<Certificate>, Box<dyn Error>> {
+    let bundle = std::fs::read(path)?;
+    let certificates = Certificate::from_pem_bundle(bundle.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bundle))?;
+    if certificates.is_empty() { Err("it holds no PEM certificate".into()) } else { Ok(certificates) }
 }
 
 pub struct Direct {
@@ -88,10 +116,10 @@ impl Direct {
     }
 
     async fn post(&self, request: &Request, dialect: Dialect) -> Reply {
-        let Endpoint { api, base_url, model, .. } = &self.route.endpoint;
+        let endpoint @ Endpoint { api, base_url, .. } = &self.route.endpoint;
         let mut url = base_url.clone();
         url.set_path(&api.path(base_url.path()));
-        let mut post = self.client.post(url).json(&api.body(model, request, dialect));
+        let mut post = self.client.post(url).json(&api.body(&endpoint.model(), request, dialect));
         for (name, value) in api.headers(self.route.key.as_deref()) {
             post = post.header(name, value);
         }
@@ -109,10 +137,11 @@ impl Transport for Direct {
             let mut dialect = self.dialect.get();
             loop {
                 let reply = self.post(request, dialect).await;
-                if dialect.after(&reply) == dialect {
+                let next = dialect.after(request, &reply);
+                if next == dialect {
                     return reply;
                 }
-                dialect = dialect.after(&reply);
+                dialect = next;
                 self.dialect.set(dialect);
             }
         })
@@ -134,20 +163,57 @@ async fn exchange(api: Api, post: RequestBuilder) -> reqwest::Result<Reply> {
         .collect();
     let text = String::from_utf8_lossy(&body);
     let json: Value = serde_json::from_str(&text).unwrap_or_default();
-    let complaint = || json["error"]["message"].as_str().unwrap_or(&text).trim().to_owned();
     let unusable = |error: String| Reply { permanent: true, ..Reply::failed(error) };
     let reply = if body.len() > MAX_BODY_BYTES {
         unusable(format!("the response is over the limit of {MAX_BODY_BYTES} bytes"))
     } else if !response.status().is_success() {
-        Reply { error: Some(complaint()).filter(|error| !error.is_empty()), ..Reply::default() }
+        let error = failure_in(&json).map_or_else(|| Some(text.trim().to_owned()), |failure| failure.error);
+        Reply { error: error.filter(|error| !error.is_empty()), ..Reply::default() }
     } else if headers.get("content-type").is_some_and(|kind: &String| kind.starts_with("text/event-stream")) {
         streamed_reply(&text)
     } else {
-        api.reply(&json).unwrap_or_else(|| unusable(format!("the response does not fit endpoint.api: {}", complaint())))
+        api.reply(&json).unwrap_or_else(|| unusable(format!("the response does not fit endpoint.api: {}", text.trim())))
     };
-    Ok(Reply { status: Some(response.status().as_u16()), headers, ..reply })
+    Ok(Reply { status: reply.status.or(Some(response.status().as_u16())), headers, ..reply })
 }
 
 fn with_causes(error: &dyn Error) -> String {
     error.source().map_or_else(|| error.to_string(), |cause| format!("{error}: {}", with_causes(cause)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn route(base_url: &str, variables: &[(&str, &str)]) -> Route {
+        let endpoint = Endpoint {
+            api: Api::OpenAi,
+            base_url: base_url.parse().unwrap(),
+            model: "small".into(),
+            api_key_env: None,
+        };
+        Route::new(&endpoint, &variables.iter().map(|&(name, value)| (name.into(), value.into())).collect()).unwrap()
+    }
+
+    #[test]
+    fn chooses_the_proxy_that_pi_would() {
+        let all = [("ALL_PROXY", "all"), ("http_proxy", "plain"), ("HTTPS_PROXY", "secure")];
+        let chosen = |base_url, count| route(base_url, &all[..count]).proxy.unwrap();
+        assert_eq!([1, 2, 3].map(|count| chosen("https://localhost", count)), ["all", "plain", "secure"]);
+        assert_eq!(chosen("http://localhost", 3), "plain");
+    }
+
+    #[test]
+    fn reads_no_proxy_as_pi_does() {
+        let list = "a:443, b:80 *.c,[::1]:443 [::2] ::3,10.0.0.0/8,*:443";
+        let exempt = route("https://localhost", &[("NO_PROXY", list)]).no_proxy.unwrap();
+        assert_eq!(exempt, "a,c,::1,::2,::3,10.0.0.0/8,*");
+    }
+
+    #[test]
+    fn refuses_a_proxy_of_an_unknown_kind_without_showing_its_password() {
+        let route = route("https://localhost", &[("HTTPS_PROXY", "pac://me:planted@localhost")]);
+        let error = Direct::new(route).err().unwrap();
+        assert!(error.contains("scheme is pac") && !error.contains("planted"), "{error}");
+    }
 }

@@ -64,7 +64,11 @@ fn is_retryable(reply: &Reply) -> bool {
 
 fn requested_delay(reply: &Reply) -> Option<Duration> {
     let header = |name| reply.headers.get(name).map(|value| value.trim());
-    let number = |name| header(name)?.parse::<f64>().ok().filter(|number| number.is_finite());
+    // pi reads the number that a value starts with, so a header that a gateway has doubled still counts.
+    let number = |name| {
+        let leading = header(name)?.split(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c)).next()?;
+        leading.parse::<f64>().ok().filter(|number| number.is_finite())
+    };
     if let Some(seconds) = number("retry-after-ms").map(|ms| ms / 1000.0).or_else(|| number("retry-after")) {
         return Some(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX));
     }
@@ -100,6 +104,8 @@ mod tests {
         assert_eq!(delay(once(), &[("retry-after", "9"), ("retry-after-ms", "250")], 0), ms(250));
         assert_eq!(delay(once(), &[("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT")], 0), ms(0));
         assert_eq!(delay(once(), &[("retry-after", "-5")], 0), ms(0));
+        assert_eq!(delay(once(), &[("retry-after", "5, 5")], 0), ms(5000));
+        assert_eq!(delay(once(), &[("retry-after", "1.5s")], 0), ms(1500));
         for late in ["61", "1e300", "Fri, 31 Dec 9999 23:59:59 GMT"] {
             assert!(delay(once(), &[("retry-after", late)], 0).unwrap_err().contains("maxRetryDelayMs"));
         }

@@ -57,7 +57,9 @@ function timeOf(flags, flag) {
   if (unit) return Date.now() - Number(count) * UNIT_MS[/** @type {keyof typeof UNIT_MS} */ (unit)];
   const [, date, clock = "00:00"] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/.exec(text) ?? [];
   const time = Date.parse(`${date}T${clock}`);
-  if (Number.isNaN(time)) throw new UsageError(`--${flag} takes a time such as 90m, 7d or 2027-01-31, not '${text}'`);
+  // `Date` also takes 31 February, for a day in March.
+  if (Number.isNaN(time) || !new Date(date).toISOString().startsWith(date))
+    throw new UsageError(`--${flag} takes a time such as 90m, 7d or 2027-01-31, not '${text}'`);
   return time;
 }
 

@@ -45,13 +45,13 @@ export function brief(text) {
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /**
- * Such as `12 rules, 3 screen`, the largest first.
+ * Such as `rules 12, screen 3`, the largest first.
  * @param {Record<string, number>} counts
  */
 export function tally(counts) {
   const present = Object.entries(counts).filter(([, count]) => count > 0);
   present.sort((a, b) => b[1] - a[1]);
-  return present.map(([name, count]) => `${count.toLocaleString("en")} ${name}`).join(", ") || "none";
+  return present.map(([name, count]) => `${name} ${count.toLocaleString("en")}`).join(", ") || "none";
 }
 
 /**

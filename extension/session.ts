@@ -60,7 +60,8 @@ export class Session {
   #adopt(ctx: ExtensionContext): Guard | undefined {
     const guard = reloading.get(ctx.sessionManager);
     reloading.delete(ctx.sessionManager);
-    if (guard) Object.assign(guard.link, { pi: this.#pi, ctx, live: true });
+    if (!(guard?.gate instanceof this.#addon.Gate)) return undefined;
+    Object.assign(guard.link, { pi: this.#pi, ctx, live: true });
     return guard;
   }
 

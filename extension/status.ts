@@ -1,21 +1,22 @@
 // The gate's line in pi's footer, and its notices.
 import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
+import { visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Activity, Status } from "../index.js";
 
+const CHAT_MARGINS = 3;
+const HANGING_INDENT = 6;
 const MODE_COLOURS = { standard: "dim", relaxed: "warning", yolo: "error" } as const;
 const ACTIVITIES = { idle: "", judging: "judging…", waiting: "waiting for you" };
 
 export function showGateStatus(ctx: ExtensionContext, status: Status, activity: Activity): void {
   const { mode, breaker, judgePaused } = status;
-  const stopped = breaker.tripped && mode !== "yolo";
   const fields = [
     `gate ${mode}`,
-    mode === "yolo" && "nothing is checked",
-    stopped && "stopped: /gate reset",
+    breaker.tripped ? "stopped: /gate reset" : mode === "yolo" && "nothing is checked",
     judgePaused && "judge is down",
     ACTIVITIES[activity],
   ];
-  setFooter(ctx, fields.filter(Boolean).join(" · "), stopped ? "error" : MODE_COLOURS[mode]);
+  setFooter(ctx, fields.filter(Boolean).join(" · "), breaker.tripped ? "error" : MODE_COLOURS[mode]);
 }
 
 export function setFooter(ctx: ExtensionContext, text: string, colour: ThemeColor): void {
@@ -29,7 +30,18 @@ export function painter(ctx: ExtensionContext): (text: string, colour: ThemeColo
 
 /** Shows a report to the user, and not to the agent. */
 export function show(ctx: ExtensionContext, lines: string[]): void {
-  notify(ctx, lines.map((line) => painter(ctx)(line, "text")).join("\n"));
+  const shown = ctx.mode === "tui" ? lines.flatMap(hang).map((line) => ctx.ui.theme.fg("text", line)) : lines;
+  notify(ctx, shown.join("\n"));
+}
+
+/** Wraps a line under its own indent. pi would go on at the left edge, which breaks up a table. */
+function hang(line: string): string[] {
+  const width = Math.max(20, (process.stdout.columns || 80) - CHAT_MARGINS);
+  if (visibleWidth(line) <= width) return [line];
+  const text = line.trimStart();
+  const lead = line.length - text.length;
+  const indent = Math.min(lead || HANGING_INDENT, width >> 1);
+  return wrapTextWithAnsi(text, width - indent).map((piece, index) => " ".repeat(index || lead ? indent : 0) + piece);
 }
 
 /** pi drops notices where it has no UI, so there they go to stderr. */

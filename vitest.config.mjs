@@ -7,6 +7,6 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 180_000,
     maxWorkers: "100%",
-    maxConcurrency: 2,
+    maxConcurrency: 3,
   },
 });

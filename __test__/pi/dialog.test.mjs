@@ -1,0 +1,151 @@
+// Drives the real dialog in pi's terminal interface, under tmux.
+import { existsSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
+import { bash, startTui, until } from "./rig/index.mjs";
+import { FORCE_PUSH, gateSettings, PUSH, READ, rated } from "./scenario.mjs";
+
+async function start(scenario) {
+  const tui = await startTui(scenario);
+  onTestFinished(tui.close);
+  await tui.submit("Do the task.");
+  const ofType = (type) => tui.events().filter((event) => event.type === type);
+  return {
+    ...tui,
+    /** Resolves with the lines of the dialog, once it shows `text`. */
+    async dialog(text) {
+      const lines = () => /^── Allow this.*^── ↑↓[^\n]*/ms.exec(tui.screen())?.[0];
+      return (await tui.waitUntil(() => lines()?.match(text) && lines())).split("\n");
+    },
+    async outcomes() {
+      await tui.waitUntil(() => ofType("settled").length);
+      return tui.report().calls.map(({ outcome }) => outcome);
+    },
+  };
+}
+
+test.each([80, 160])("at %i columns it shows the risky part, the call, the reason and the choices", async (columns) => {
+  const tui = await start({ columns, turns: [bash("git status && git push --force origin main"), PUSH] });
+  const lines = await tui.dialog("--force");
+  expect(lines.slice(0, 4)).toEqual([
+    "── Allow this bash call? ".padEnd(columns, "─"),
+    " Risky      git push --force origin main",
+    " Full call  git status && »git push --force origin main«",
+    expect.stringMatching(/^ Risk {7}high · /),
+  ]);
+  expect(lines).toContain(" → n  Deny");
+  expect(tui.screen()).toContain("gate standard · waiting for you");
+  tui.press("Enter");
+
+  expect((await tui.dialog("origin topic")).slice(-6, -1)).toEqual([
+    " → y  Allow once",
+    "   s  Allow for this session",
+    "   a  Always in this project",
+    "   n  Deny",
+    "   t  Deny and tell the agent why",
+  ]);
+  tui.press("Enter");
+  expect(await tui.outcomes()).toEqual(["blocked", "ran"]);
+});
+
+test("each hotkey, the arrows and Esc answer it", async () => {
+  const push = (branch) => bash(`git push origin ${branch}`);
+  const publish = bash("npm publish");
+  const branches = ["by-y", "by-n", "by-esc", "by-t", "by-arrows", "by-s", "approved"];
+  const tui = await start({ turns: [...branches.map(push), publish, publish] });
+  for (const [text, ...keys] of [
+    ["by-y", "y"],
+    ["by-n", "n"],
+    ["by-esc", "Escape"],
+    ["by-t", "t"],
+  ]) {
+    await tui.dialog(text);
+    tui.press(...keys);
+  }
+  await tui.waitFor("Tell the agent why");
+  await tui.submit("Not before Friday");
+  await tui.dialog("by-arrows");
+  tui.press("Down", "Up", "Up", "Up", "Enter");
+  await tui.dialog("by-s");
+  tui.press("s");
+  await tui.dialog("npm publish");
+  tui.press("a");
+
+  expect(await tui.outcomes()).toEqual(["ran", ...Array(4).fill("blocked"), ...Array(4).fill("ran")]);
+  expect(tui.report().calls[3].result).toContain("Not before Friday");
+
+  tui.type("/gate appr");
+  await tui.waitFor("List or revoke");
+  tui.press("Tab");
+  await tui.waitFor("/gate approvals");
+  tui.press("Enter");
+  expect(await tui.waitFor("Revoke one with")).toMatch(
+    /^(?=.*session +[^\n]*git push)(?=.*always +[^\n]*npm publish)/s,
+  );
+});
+
+test("a long call scrolls under its risky part, and the reason and choices stay in sight", async () => {
+  const filler = Array.from({ length: 300 }, (_, index) => `echo line-${index}`).join("\n");
+  const tui = await start({ rows: 24, turns: [bash(`${filler}\ngit push --force origin main\necho the-end`)] });
+  const first = await tui.dialog("line-0");
+  expect(first[1]).toBe(" Risky      git push --force origin main");
+  tui.press("PageDown");
+  await tui.dialog(/lines [2-9]\d*–/);
+  tui.press("End");
+  const last = (await tui.dialog("the-end")).join("\n");
+  expect(last).toMatch(/»git push --force origin main«.*Risk +high.*→ n {2}Deny/s);
+});
+
+test("a risky part wider than the screen is wrapped and not cut, also after a resize", async () => {
+  const name = `${"宽".repeat(30)}${"x".repeat(120)}-end`;
+  const tui = await start({ rows: 40, turns: [bash(`git push --force origin ${name}`)] });
+  for (const columns of [80, 44]) {
+    tui.resize(columns, 40);
+    const lines = await tui.dialog(new RegExp(`^── Allow this bash call\\? ─{${columns - 25}}$`, "m"));
+    expect(lines.join("").replaceAll(" ", "")).toContain(`gitpush--forceorigin${name}`);
+  }
+});
+
+test("control characters and bidi marks show as escapes, and other calls as a signature", async () => {
+  const tui = await start({
+    settings: gateSettings({ review: false }),
+    judge: { reply: { ...rated("high"), reason: "drops\u001b[2J a table" } },
+    mcp: { db: [{ name: "drop_table" }] },
+    turns: [
+      bash("git push --force origin 'a\u001b[2K\rb\u202Ec'"),
+      { tool: "mcp__db__drop_table", input: { table: "users", cascade: true } },
+    ],
+  });
+  expect((await tui.dialog("--force"))[1]).toMatch(/'a\\\S*1b\S*\[2K\\\S+b\\\S*202e\S*c'/i);
+  tui.press("n");
+  const lines = await tui.dialog("users");
+  expect(lines[1]).toMatch(/drop_table\((?=.*table: "users")(?=.*cascade: true).*\)$/);
+  expect(lines[2]).toMatch(/high \(judge\) · drops\\\S+ a table/);
+});
+
+test("keys meant for a draft in the editor do not answer it, and the draft comes back", async () => {
+  let typed = false;
+  const tui = await start({ turns: [[() => until(() => typed), FORCE_PUSH], READ] });
+  tui.type("and then s");
+  await tui.waitFor("and then s");
+  // A key every few milliseconds from before the dialog opens, as a typist would send.
+  tui.tmux("run-shell", "-b", "while [ ! -e $HOME/stop ] && tmux send-keys a y s; do :; done; touch $HOME/stopped");
+  typed = true;
+  await tui.dialog("--force");
+  tui.sandbox.write({ stop: "" });
+  await tui.waitUntil(() => existsSync(tui.sandbox.path("stopped")));
+  tui.press("Escape");
+  expect(await tui.outcomes()).toEqual(["blocked", "ran"]);
+  await tui.waitFor("and then s");
+});
+
+test("an abort closes it", async () => {
+  const aborter = `import { existsSync } from "node:fs";
+    export default (pi) => pi.on("ui_prompt_start", (_, ctx) => {
+      const timer = setInterval(() => existsSync("../abort") && (clearInterval(timer), ctx.abort()), 20);
+    });`;
+  const tui = await start({ files: { "aborter.mjs": aborter }, piArgs: ["-e", "../aborter.mjs"], turns: [PUSH] });
+  await tui.dialog("git push");
+  tui.sandbox.write({ abort: "" });
+  expect(await tui.outcomes()).toEqual(["blocked"]);
+  await tui.waitUntil(() => !tui.screen().match(/Allow once|waiting for you/));
+});

@@ -1,0 +1,134 @@
+import { beforeAll, describe, expect, test } from "vitest";
+import { runPi, until } from "./rig/index.mjs";
+import { gateSettings, MODES, outcomes, READ, rated, refused, requestsAbout, unknown } from "./scenario.mjs";
+
+const TRANSPORTS = ["host", "openai-completions", "anthropic-messages"];
+const EVERY_WAY = TRANSPORTS.flatMap((api) => MODES.map((mode) => [api, mode]));
+const PROSE = "## Analysis\nWell, it depends {{{";
+
+const through = (api, permissionGate, retry) => (provider) => {
+  const endpoint = { api, baseUrl: provider.baseUrl, model: "judge" };
+  return gateSettings({ ...permissionGate, ...(api !== "host" && { model: undefined, endpoint }) }, retry);
+};
+
+const FAULTS = {
+  limited: { times: 1, fault: 429, headers: { "retry-after": "1" } },
+  overlimit: { fault: 429, headers: { "retry-after": "120" } },
+  unavailable: { fault: 503 },
+  blip: { times: 1, fault: "reset" },
+  reset: { fault: "reset" },
+  prose: { reply: PROSE },
+  empty: { reply: "" },
+  forbidden: { fault: 401 },
+};
+
+describe.concurrent.each(EVERY_WAY)("faults over %s in %s mode", (api, mode) => {
+  let run;
+  beforeAll(async () => {
+    run = await runPi({
+      mode,
+      settings: through(api, {}, { maxRetries: 1 }),
+      judge: {
+        reply: rated("low"),
+        rules: Object.entries(FAULTS).map(([match, fault]) => ({ match: `is-${match}`, ...fault })),
+      },
+      // An answer after each fault keeps the gate from seeing an outage.
+      turns: Object.keys(FAULTS).flatMap((name, index) => [unknown(`is-${name}`), unknown(`fine-${index}`)]),
+    });
+  });
+
+  function fate(name) {
+    const index = 2 * Object.keys(FAULTS).indexOf(name);
+    const requests = requestsAbout(run, `is-${name}`);
+    return { outcome: outcomes(run)[index], attempts: requests.length, requests, ...run.log[index] };
+  }
+
+  test("a 429 is retried after its Retry-After", () => {
+    const { requests } = fate("limited");
+    expect(fate("limited")).toMatchObject({ outcome: "ran", attempts: 2 });
+    expect(requests[1].at - requests[0].at).toBeGreaterThan(990);
+  });
+
+  test("a Retry-After over the limit fails at once", () => {
+    expect(fate("overlimit")).toMatchObject({ outcome: refused(mode), attempts: 1, errorDetail: expect.any(String) });
+  });
+
+  test.each(["unavailable", "reset"])("%s is retried, then takes the fallback", (name) => {
+    expect(fate(name)).toMatchObject({ outcome: refused(mode), attempts: 2, errorDetail: expect.any(String) });
+  });
+
+  test("one reset is followed by a good attempt", () => {
+    expect(fate("blip")).toMatchObject({ outcome: "ran", attempts: 2, source: "screen" });
+  });
+
+  test("a 401 is not retried", () => {
+    expect(fate("forbidden")).toMatchObject({ outcome: refused(mode), attempts: 1 });
+  });
+
+  test("prose takes the fallback, and the log keeps it", () => {
+    expect(fate("prose")).toMatchObject({ outcome: refused(mode), attempts: 1, rawResponse: PROSE });
+  });
+
+  test("an empty answer takes the fallback, and the log has its finish reason and tokens", () => {
+    expect(fate("empty")).toMatchObject({ outcome: refused(mode), attempts: 1 });
+    expect(fate("empty").errorDetail).toMatch(/(stop|end_turn).*10/s);
+  });
+});
+
+test.concurrent.for(EVERY_WAY)(
+  "a stalled body over %s in %s mode times out, is retried, and takes the fallback",
+  async ([api, mode], { expect }) => {
+    const run = await runPi({
+      mode,
+      settings: through(api, {}, { maxRetries: 1, timeoutMs: 1500 }),
+      judge: { fault: "stall" },
+      turns: [unknown("a")],
+    });
+    expect(outcomes(run)).toEqual([refused(mode)]);
+    expect(run.judgeRequests).toHaveLength(2);
+    expect(run.log[0].errorDetail).toContain("1500");
+  },
+);
+
+describe.concurrent.each(["host", "openai-completions"])("over %s", (api) => {
+  test.for(["safe", "low", "medium", "high"])(
+    "an unreadable answer never runs at blockLevel %s",
+    async (blockLevel, { expect }) => {
+      const run = await runPi({
+        mode: "print",
+        settings: through(api, { blockLevel }),
+        judge: { reply: PROSE, rules: [{ match: "empty", reply: "" }] },
+        turns: [[unknown("prose"), unknown("empty")]],
+      });
+      expect(outcomes(run)).toEqual(["blocked", "blocked"]);
+      expect(run.judgeRequests).toHaveLength(2);
+    },
+  );
+
+  test("an abort ends the request and never runs the call, even under fallback allow", async ({ expect }) => {
+    const run = await runPi({
+      settings: through(api, { fallback: "allow" }),
+      judge: { fault: "hang" },
+      turns: [unknown("a")],
+      prompts: [
+        async ({ send, events, provider }) => {
+          send({ type: "prompt", message: "Do the task." });
+          await until(() => provider.judgeRequests.length && events().some(({ type }) => type === "gate_enter"));
+          send({ id: "aside", type: "abort" });
+          await until(() => provider.judgeRequests[0].closedAt && events().some(({ type }) => type === "settled"));
+        },
+      ],
+    });
+    expect(outcomes(run)).toEqual(["blocked"]);
+    expect(run.log.map((line) => line.errorDetail)).toEqual([undefined]);
+  });
+});
+
+test("an outage costs a few requests and one notice, and then the fallback applies at once", async () => {
+  const calls = Array.from({ length: 8 }, (_, index) => unknown(`call-${index}`));
+  const run = await runPi({ settings: gateSettings(), judge: { fault: 503 }, turns: [...calls, READ] });
+  expect(outcomes(run)).toEqual([...calls.map(() => "asked, blocked"), "ran"]);
+  expect(run.judgeRequests.length).toBeLessThanOrEqual(3);
+  expect(run.notices).toHaveLength(1);
+  expect(run.statuses.at(-1)).toBe("gate standard · judge is down");
+});

@@ -19,6 +19,12 @@ const TOOLS = {
   },
   shfmt: { need: "shfmt 3.6 or later, to check the parser", conda: "go-shfmt", probe: ["--to-json"] },
   tmux: { need: "tmux, to drive the dialog", conda: "tmux", probe: ["-V"] },
+  "llama-server": { need: "llama.cpp's server, to run a real model", conda: "llama.cpp=*=cpu*", probe: ["--version"] },
+  python3: {
+    need: "Python 3.10 to 3.13 with venv, for the model's converter and the proxy",
+    conda: "python>=3.10,<3.14",
+    probe: ["-c", "import ensurepip, sys; sys.exit(not 10 <= sys.version_info.minor < 14)"],
+  },
 };
 
 /**

@@ -1,0 +1,23 @@
+// How time grows with the size of the work, and memory with the length of a session.
+import { compared, megabytes } from "../figures.mjs";
+import { probe } from "../programs.mjs";
+import { inAbsentFolders, saved } from "../traffic.mjs";
+
+/** @type {import("./rules.mjs").Group} */
+export async function growth(bench) {
+  const file = saved(bench.sandbox, inAbsentFolders(bench));
+  const sizes = Object.entries(probe(bench.sandbox, "sizes.mjs", file));
+  const bytes = probe(bench.sandbox, "memory.mjs", file);
+  const [early, late] = [bytes[0], bytes.at(-1)];
+  return [
+    ...sizes.map(([work, [small, large]]) => compared(work, large, ["a tenth of that", small], 12)),
+    {
+      measure: "the process's memory after a million checks",
+      ours: megabytes(late),
+      against: `after 100,000: ${megabytes(early)}`,
+      result: `${(late / early).toFixed(2)} ×`,
+      target: "≤ 1.1 ×",
+      isMet: late <= 1.1 * early,
+    },
+  ];
+}

@@ -47,6 +47,21 @@ describe("an approval", () => {
     expect(await gate.check(both)).toMatchObject({ allowed: false, source: "screen" });
   });
 
+  test("of a wrapper leaves what it runs to the rules and the judge", async () => {
+    const gate = gateWith({ judge: judgeSaying("high") });
+    await answering(gate, bash("sudo ls"), "session");
+    expect(await asks(gate, bash("sudo ls"))).toBe(false);
+    await answering(gate, bash("sudo frobnicate"), "session");
+    expect(await gate.check(bash("sudo frobnicate"))).toMatchObject({ allowed: false, source: "screen" });
+    expect(await asks(gate, bash("sudo git push --force"))).toBe(true);
+  });
+
+  test("of a change to pi's configuration lasts for the session at most", async () => {
+    const change = call("write", { path: "~/.pi/agent/settings.json", content: "{}" });
+    const { question } = await answering(gateWith(), change, "always");
+    expect([question.choices, existsSync(file())]).toEqual([["once", "session", "deny"], false]);
+  });
+
   test("of a loss covers only the files named", async () => {
     for (const name of ["a.md", "b.md"]) write(join(world.cwd, "notes", name), "never committed");
     const gate = gateWith();

@@ -41,8 +41,6 @@ pub struct Standing {
     allowed_by: Option<String>,
     /// The `ask` or `deny` rule that stops it.
     stopped_by: Option<String>,
-    /// The highest risk that is approved for it and for what it runs.
-    approved_up_to: Option<Risk>,
     /// Whether a rule or approval lets it run where it would else ask or be judged.
     pub is_waived: bool,
 }
@@ -114,16 +112,14 @@ impl Rating {
 
     fn rate_part(&mut self, index: usize, case: &Case, terms: &Terms, scene: Scene, shapes: &Shapes) -> Standing {
         let (part, settings) = (&case.assessment.parts[index], terms.settings);
-        let inherited = part.parent.map(|parent| self.standings[parent].clone()).unwrap_or_default();
+        // An `allow` rule covers what its part runs. An approval does not: its shape may leave that out.
+        let inherited = part.parent.and_then(|parent| self.standings[parent].allowed_by.clone());
         let allowing = || settings.allow.iter().find(|rule| rule.fit(part, scene) == Fit::Exactly);
-        let mut standing = Standing {
-            allowed_by: inherited.allowed_by.or_else(|| allowing().map(|rule| rule.text.clone())),
-            approved_up_to: inherited.approved_up_to,
-            ..Standing::default()
-        };
+        let allowed_by = inherited.or_else(|| allowing().map(|rule| rule.text.clone()));
+        let mut standing = Standing { allowed_by, ..Standing::default() };
         let mut stop = |finding, classification| self.stops.push(Stop { part: index, finding, classification });
 
-        if let Some(classification) = user_stop(part, settings, scene) {
+        if let Some(classification) = user_stop(part, index == 0, settings, scene) {
             standing.stopped_by.clone_from(&classification.rule);
             stop(None, classification);
         }
@@ -140,17 +136,11 @@ impl Rating {
                 continue;
             }
             let can_be_waived = rule.risk < Risk::Critical && rule.category() != "limit";
-            // Approving a loss covers only the files named, whatever runs it.
-            let is_covered = standing.allowed_by.is_some()
-                || inherited.approved_up_to >= Some(rule.risk) && rule.category() != "loss";
-            if can_be_waived && !always_asks && is_covered {
+            let is_allowed = standing.allowed_by.is_some() && !always_asks;
+            let is_approved =
+                || !finding.patterns.is_empty() && shapes.of_finding(index, finding).iter().all(terms.approved);
+            if can_be_waived && (is_allowed || is_approved()) {
                 standing.is_waived = true;
-            } else if can_be_waived
-                && !finding.patterns.is_empty()
-                && shapes.of_finding(index, finding).iter().all(terms.approved)
-            {
-                standing.is_waived = true;
-                standing.approved_up_to = standing.approved_up_to.max(Some(rule.risk));
             } else {
                 let found =
                     Classification::new(verdict, Level(Some(rule.risk)), Source::Rules, reason, rule.category());
@@ -164,11 +154,8 @@ impl Rating {
         let is_consulted = settings.consult == Consult::All && is_shell_or_mcp(&case.call.tool);
         if part.open.is_some() || is_consulted && !standing.is_waived {
             let is_approved = || shapes.of_open_part(index).is_some_and(|shape| (terms.approved)(&shape));
-            if standing.allowed_by.is_some() || inherited.approved_up_to.is_some() {
+            if standing.allowed_by.is_some() || is_approved() {
                 standing.is_waived = true;
-            } else if is_approved() {
-                standing.is_waived = true;
-                standing.approved_up_to = standing.approved_up_to.max(Some(Risk::Low));
             } else {
                 self.for_judge.push(index);
             }
@@ -255,9 +242,10 @@ impl Rating {
     }
 }
 
-fn user_stop(part: &Part, settings: &Settings, scene: Scene) -> Option<Classification> {
+fn user_stop(part: &Part, is_first: bool, settings: &Settings, scene: Scene) -> Option<Classification> {
     let best = |rules: &[UserRule]| {
-        let fits = rules.iter().map(|rule| (rule.fit(part, scene), rule)).filter(|(fit, _)| *fit > Fit::No);
+        let fit = |rule: &UserRule| rule.fit(part, scene).max(if is_first { rule.fit_call(scene) } else { Fit::No });
+        let fits = rules.iter().map(|rule| (fit(rule), rule)).filter(|(fit, _)| *fit > Fit::No);
         fits.max_by_key(|(fit, _)| *fit).map(|(fit, rule)| (fit, rule.text.clone()))
     };
     let (verdict, how, rule) = match best(&settings.deny) {

@@ -102,9 +102,11 @@ fn is_steered(part: &Part, command: &str) -> bool {
         || before.split(|letter: char| letter.is_whitespace() || ";&'\"".contains(letter)).any(sets_up)
 }
 
-/// Whether the shapes of a call may go to disk: they hold none of its secrets.
+/// Whether the shapes of a call may go to disk: they hold none of its secrets, and do not let every later session
+/// change the gate.
 pub fn can_store(shapes: &[Shape], call: &Call, mut redactor: Redactor) -> bool {
     // A pattern may hold the bare value of what the command sets as a secret.
     command_of(call, &mut redactor);
-    shapes.iter().all(|shape| redactor.note(&shape.pattern, MAX_STORED_BYTES) == shape.pattern)
+    let is_plain = |shape: &Shape| redactor.note(&shape.pattern, MAX_STORED_BYTES) == shape.pattern;
+    !shapes.iter().any(|shape| shape.rule.starts_with("config.")) && shapes.iter().all(is_plain)
 }

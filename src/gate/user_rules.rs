@@ -17,6 +17,7 @@ const READERS: &[&str] = &["read", "grep", "find", "ls"];
 const WRITERS: &[&str] = &["write", "edit"];
 /// Stands in the text of a part for a value that is only known later.
 const UNKNOWN: char = '…';
+const OPERATORS: [char; 3] = [';', '|', '&'];
 /// How many options may stand between a program and its subcommand.
 const MAX_OPTION_WORDS: usize = 12;
 
@@ -91,6 +92,7 @@ impl UserRule {
         let tool = scene.call.tool.as_str();
         match &self.target {
             Target::Tool(name) if name.matches(tool) || tool == "mcp" && name.matches(&part.text) => Fit::Exactly,
+            Target::Tool(_) if is_of_server(if tool == "mcp" { &part.text } else { tool }, &self.tool) => Fit::InEffect,
             Target::Command(pattern) if tool == self.tool && tool == "bash" => pattern.fit(&part.text, part.exact),
             Target::Command(pattern) if tool == self.tool => {
                 pattern.fit_unparsed(scene.call.input["command"].as_str().unwrap_or_default())
@@ -112,6 +114,27 @@ impl UserRule {
             _ => Fit::No,
         }
     }
+
+    /// How a rule that spans several commands, such as `bash(curl * | sh)`, fits a call. No single part would match it.
+    pub fn fit_call(&self, scene: Scene) -> Fit {
+        let (Target::Command(CommandPattern { joined: Some(joined), .. }), Some(command)) =
+            (&self.target, scene.call.input["command"].as_str())
+        else {
+            return Fit::No;
+        };
+        if scene.call.tool == self.tool && joined.matches(&spaced(command)) { Fit::InEffect } else { Fit::No }
+    }
+}
+
+/// Whether `name` is such as `mcp__jira`, and `tool` is one of that server's.
+fn is_of_server(tool: &str, name: &str) -> bool {
+    name.starts_with("mcp__") && tool.to_lowercase().strip_prefix(name).is_some_and(|rest| rest.starts_with("__"))
+}
+
+/// A command line with one space around each word and operator.
+fn spaced(line: &str) -> String {
+    let apart = OPERATORS.iter().fold(line.to_owned(), |line, sign| line.replace(*sign, &format!(" {sign} ")));
+    format!(" {} ", apart.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 #[derive(Debug, Clone)]
@@ -119,17 +142,27 @@ struct CommandPattern {
     text: String,
     exact: Wildcard,
     any_case: Wildcard,
+    /// For a pattern with an operator: the same, anywhere in a `spaced` line.
+    joined: Option<Wildcard>,
 }
 
 impl CommandPattern {
     fn new(text: &str) -> Self {
-        Self { text: text.into(), exact: Wildcard::new(text), any_case: Wildcard::new_case_insensitive(text) }
+        // Other agents write `git push:*` for a prefix.
+        let loose = text.strip_suffix(":*").map_or_else(|| text.to_owned(), |start| format!("{start}*"));
+        let joined = || Wildcard::new_case_insensitive(&format!("*{}*", spaced(text)));
+        Self {
+            text: text.into(),
+            exact: Wildcard::new(text),
+            any_case: Wildcard::new_case_insensitive(&loose),
+            joined: text.contains(OPERATORS).then(joined),
+        }
     }
 
     fn fit(&self, text: &str, is_exact: bool) -> Fit {
         let known = if is_exact { text } else { text.split(UNKNOWN).next().unwrap_or_default() };
         // A last `*` takes whatever the unknown values turn out to be, but not the next command of an unparsed text.
-        let is_certain = is_exact || self.text.ends_with('*') && !text.contains([';', '|', '&', '\n']);
+        let is_certain = is_exact || self.text.ends_with('*') && !text.contains(OPERATORS) && !text.contains('\n');
         if is_certain && matches(&self.exact, known, known.len() == text.len()) {
             return Fit::Exactly;
         }

@@ -87,13 +87,14 @@ test("reports what it is doing, and nothing for a call that the rules settle", a
 test("explain gives each part, and asks the judge only when told to", async () => {
   const judge = judgeSaying("low");
   const gate = gateWith({ settings: { allow: ["bash(git push *)"] }, judge });
-  const toolCall = bash("git push origin topic && frobnicate \x07");
+  const toolCall = bash("git push origin topic && frobnicate \x07; cat README.md");
   expect(await gate.explain(toolCall)).toMatchObject({
     open: true,
     needsJudge: true,
     parts: [
-      { risk: "medium", userRule: "bash(git push *)", findings: [{ rule: "git.push" }], effects: [expect.any(String)] },
+      { risk: "medium", userRule: "bash(git push *)", findings: [{ rule: "git.push" }] },
       { text: expect.stringContaining("\\u{7}"), open: expect.any(String), approved: false },
+      { risk: "safe", effects: ["reads README.md"] },
     ],
   });
   expect(judge).not.toHaveBeenCalled();

@@ -59,7 +59,10 @@ describe.each([OPENAI, ANTHROPIC])("%s", (api) => {
 
   test("reads an answer that is streamed unasked", async () => {
     const event = (text) => (api === OPENAI ? { choices: [{ delta: { content: text } }] } : { delta: { text } });
-    const lines = [LOW.text.slice(0, 5), LOW.text.slice(5)].map((text) => `data: ${JSON.stringify(event(text))}\n\n`);
+    const end =
+      api === OPENAI ? { choices: [{ delta: {}, finish_reason: "stop" }] } : { delta: { stop_reason: "end_turn" } };
+    const events = [event(LOW.text.slice(0, 5)), event(LOW.text.slice(5)), end];
+    const lines = events.map((one) => `data: ${JSON.stringify(one)}\n\n`);
     const stream = (response) => response.writeHead(200, { "content-type": "text/event-stream" }).end(lines.join(""));
     expect((await askThrough(api, {}, stream)).result.allowed).toBe(true);
   });

@@ -70,6 +70,10 @@ test.each([
   ["read(*.crt)", ["read", { path: "certs/site.crt" }], "deny by user"],
   ["edit(README.md)", ["write", { path: "README.md", content: "" }], "deny by user"],
   ["write(README.md)", "echo x >> README.md", "deny by user"],
+  ["write(README.md)", "sed -i s/a/b/ README.md", "deny by user"],
+  ["write(README.md)", "cd certs && rm ../READ*", "deny by user"],
+  ["read(~/notes/diary.md)", "cd .. && cat notes/*.md", "deny by user"],
+  ["read(~/notes/**)", "frobnicate ~/notes/diary.md", "deny by user"],
   ["write(README.md)", "cat README.md", "allow by rules"],
   ["powershell(Remove-*)", ["powershell", { command: "Get-ChildItem | Remove-Item" }], "deny by user"],
 ])("deny %s: %j", async (rule, toolCall, expected) => {

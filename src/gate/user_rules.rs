@@ -17,6 +17,7 @@ const READERS: &[&str] = &["read", "grep", "find", "ls"];
 const WRITERS: &[&str] = &["write", "edit"];
 /// Stands in the text of a part for a value that is only known later.
 const UNKNOWN: char = '…';
+const MAX_PATH_BYTES: usize = 4096;
 const OPERATORS: [char; 3] = [';', '|', '&'];
 /// How many options may stand between a program and its subcommand.
 const MAX_OPTION_WORDS: usize = 12;
@@ -98,11 +99,12 @@ impl UserRule {
                 pattern.fit_unparsed(scene.call.input["command"].as_str().unwrap_or_default())
             }
             Target::Path(pattern) if tool == "bash" => {
-                let redirected = part.text.strip_prefix('>');
-                let words = if is_writer(&self.tool) { redirected.unwrap_or_default() } else { &part.text };
-                let paths = words.split(' ').filter(|word| !word.is_empty());
-                let paths = paths.map(|word| absolute(word.trim_matches(['\'', '"']), scene));
-                let paths = paths.flat_map(|path| [real(&path), path]);
+                let (known, words) =
+                    if is_writer(&self.tool) { (&part.changes, "") } else { (&part.reads, part.text.as_str()) };
+                // A program that the rules do not know may read any path that it is given.
+                let words = words.split(' ').filter(|word| (1..=MAX_PATH_BYTES).contains(&word.len()));
+                let named = words.map(|word| absolute(word.trim_matches(['\'', '"']), scene));
+                let paths = named.flat_map(|path| [real(&path), path]).chain(known.iter().map(PathBuf::from));
                 pattern.fit(&paths.collect::<Vec<_>>(), scene).min(Fit::InEffect)
             }
             Target::Path(pattern) if is_file_tool(tool) && is_writer(tool) == is_writer(&self.tool) => {

@@ -4,6 +4,8 @@ import {
   type Component,
   matchesKey,
   type TUI,
+  type TuiMouseEvent,
+  type TuiMouseEventResult,
   truncateToWidth,
   visibleWidth,
   wrapTextWithAnsi,
@@ -14,7 +16,9 @@ import { type Choice, choicesOf, type Row, riskColour, wordQuestion } from "./qu
 /** Rows that pi keeps for itself: the footer, the working line and one of the transcript. */
 const HOST_ROWS = 7;
 const LABEL_COLUMNS = 11;
-/** Keys that come this soon after the last one were meant for the editor that the dialog replaced. */
+/** Nobody has read the dialog this soon, so a key was meant for the editor or for the dialog before. */
+const OPENING_MS = 250;
+/** After such a key, or with a draft in the editor, keys count again once they pause for this long. */
 const TYPING_PAUSE_MS = 700;
 
 type Host = {
@@ -34,7 +38,9 @@ export class PermissionDialog implements Component {
   #cursor: number;
   #scroll = 0;
   #pageRows = 1;
-  #typingUntil: number;
+  /** Runs while keys are ignored. */
+  #hold?: NodeJS.Timeout;
+  #hint = "";
   #wrapped?: { width: number; title: string; call: string[]; details: string[] };
   readonly #close = (): void => this.#host.done(undefined);
 
@@ -43,11 +49,12 @@ export class PermissionDialog implements Component {
     this.#host = host;
     this.#choices = choicesOf(request);
     this.#cursor = this.#choices.findIndex(({ answer }) => answer === request.preselected);
-    this.#typingUntil = host.wasTyping ? performance.now() + TYPING_PAUSE_MS : 0;
+    this.#holdKeys(host.wasTyping);
     request.signal.addEventListener("abort", this.#close);
   }
 
   dispose(): void {
+    clearTimeout(this.#hold);
     this.#request.signal.removeEventListener("abort", this.#close);
   }
 
@@ -60,7 +67,7 @@ export class PermissionDialog implements Component {
     const hotkey = this.#choices.find(({ key }) => matchesKey(data, key));
     const count = this.#choices.length;
     if (keybindings.matches(data, "tui.select.cancel")) done(undefined);
-    else if (performance.now() < this.#typingUntil) this.#typingUntil = performance.now() + TYPING_PAUSE_MS;
+    else if (this.#hold) this.#holdKeys(true);
     else if (keybindings.matches(data, "tui.select.confirm")) done(this.#choices[this.#cursor]);
     else if (keybindings.matches(data, "tui.select.up")) this.#cursor = (this.#cursor + count - 1) % count;
     else if (keybindings.matches(data, "tui.select.down")) this.#cursor = (this.#cursor + 1) % count;
@@ -72,6 +79,12 @@ export class PermissionDialog implements Component {
     tui.requestRender();
   }
 
+  handleMouse({ wheelDelta }: TuiMouseEvent): TuiMouseEventResult | undefined {
+    if (!wheelDelta) return undefined;
+    this.#scroll += wheelDelta;
+    return { handled: true };
+  }
+
   render(width: number): string[] {
     const { theme, tui } = this.#host;
     const { title, call, details } = this.#wrap(width);
@@ -79,17 +92,24 @@ export class PermissionDialog implements Component {
       text + theme.fg(riskColour(this.#request.risk), "─".repeat(Math.max(0, width - visibleWidth(text))));
     const dashes = theme.fg(riskColour(this.#request.risk), "──");
     const top = rule(`${dashes} ${theme.bold(title)} `);
-    const bottom = [
-      "",
-      ...this.#choiceLines(),
-      rule(`${dashes} ${theme.fg("dim", "↑↓ move · enter choose · esc deny")} `),
-    ];
+    const bottom = ["", ...this.#choiceLines(), rule(`${dashes} ${theme.fg("dim", `esc deny${this.#hint}`)} `)];
 
     const room = Math.max(2, tui.terminal.rows - HOST_ROWS - bottom.length - 1);
     // The reason stays in sight while the call scrolls, unless that would leave the call too little.
     const pinned = details.length <= room - Math.min(call.length, Math.ceil(room / 3)) ? details : [];
     const body = this.#window(pinned.length ? call : [...call, ...details], room - pinned.length);
     return [top, ...body, ...pinned, ...bottom].map((line) => truncateToWidth(line, width));
+  }
+
+  #holdKeys(isTyping: boolean): void {
+    const release = (): void => {
+      this.#hold = undefined;
+      this.#hint = " · ↑↓ move · enter choose";
+      this.#host.tui.requestRender();
+    };
+    clearTimeout(this.#hold);
+    this.#hold = setTimeout(release, isTyping ? TYPING_PAUSE_MS : OPENING_MS);
+    this.#hint = isTyping ? " · other keys count once you pause" : "";
   }
 
   #choiceLines(): string[] {

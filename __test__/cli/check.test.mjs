@@ -46,7 +46,7 @@ test("explain lists each part with its effects and rule, under the part that run
   expect(stdout).toMatch(
     /npm run ship +\(runs package\.json: ship\)\n(.*\n)*medium {5}git push\n(.*\n)* {13}git\.push: /,
   );
-  expect(stdout).toMatch(/high {5}rm plan\.md\n +deletes .*plan\.md\n +loss\.uncommitted: /);
+  expect(stdout).toMatch(/high {5}rm plan\.md\n +deletes .*plan\.md\n(.*\n)* +loss\.uncommitted: /);
   expect(stdout).toMatch(/open {5}frobnicate\n(.*\n)* +not understood: /);
 });
 

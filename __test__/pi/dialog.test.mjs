@@ -1,5 +1,4 @@
 // Drives the real dialog in pi's terminal interface, under tmux.
-import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { bash, startTui, until } from "./rig/index.mjs";
 import { FORCE_PUSH, gateSettings, PUSH, READ, rated } from "./scenario.mjs";
@@ -11,9 +10,9 @@ async function start(scenario) {
   const ofType = (type) => tui.events().filter((event) => event.type === type);
   return {
     ...tui,
-    /** Resolves with the lines of the dialog, once it shows `text`. */
+    /** Resolves with the lines of the dialog, once it shows `text` and takes keys. */
     async dialog(text) {
-      const lines = () => /^── Allow this.*^── ↑↓[^\n]*/ms.exec(tui.screen())?.[0];
+      const lines = () => /^── Allow this.*^── esc deny · ↑↓[^\n]*/ms.exec(tui.screen())?.[0];
       return (await tui.waitUntil(() => lines()?.match(text) && lines())).split("\n");
     },
     async outcomes() {
@@ -90,6 +89,10 @@ test("a long call scrolls under its risky part, and the reason and choices stay 
   expect(first[1]).toBe(" Risky      git push --force origin main");
   tui.press("PageDown");
   await tui.dialog(/lines [2-9]\d*–/);
+  tui.press("Home");
+  await tui.dialog("lines 1–");
+  tui.type("\u001b[<65;20;12M"); // The wheel turns down, over the dialog.
+  await tui.dialog(/lines [2-9]–/);
   tui.press("End");
   const last = (await tui.dialog("the-end")).join("\n");
   expect(last).toMatch(/»git push --force origin main«.*Risk +high.*→ n {2}Deny/s);
@@ -122,19 +125,29 @@ test("control characters and bidi marks show as escapes, and other calls as a si
   expect(lines[2]).toMatch(/high \(judge\) · drops\\\S+ a table/);
 });
 
-test("keys meant for a draft in the editor do not answer it, and the draft comes back", async () => {
-  let typed = false;
-  const tui = await start({ turns: [[() => until(() => typed), FORCE_PUSH], READ] });
+test("keys that were meant for the editor do not answer it, and a draft comes back", async () => {
+  // Types from inside pi, whose timers fire in order however slow the machine is.
+  const typist = `export default (pi) => {
+    let timer;
+    pi.events.on("user-input:blocked", ({ active }) => {
+      clearInterval(timer);
+      if (active) timer = setInterval(() => [..."ays\\r"].forEach((key) => process.stdin.emit("data", key)), 20);
+    });
+  };`;
+  let drafted = false;
+  const tui = await start({
+    files: { "typist.mjs": typist },
+    piArgs: ["-e", "../typist.mjs"],
+    turns: [PUSH, ["Now the other.", () => until(() => drafted), FORCE_PUSH], READ],
+  });
+  await tui.waitFor(/origin topic.*other keys count once you pause/s);
+  tui.press("C-c"); // Esc and the typist's next key would read as Alt and that key.
+  await tui.waitFor("Now the other");
   tui.type("and then s");
-  await tui.waitFor("and then s");
-  // A key every few milliseconds from before the dialog opens, as a typist would send.
-  tui.tmux("run-shell", "-b", "while [ ! -e $HOME/stop ] && tmux send-keys a y s; do :; done; touch $HOME/stopped");
-  typed = true;
-  await tui.dialog("--force");
-  tui.sandbox.write({ stop: "" });
-  await tui.waitUntil(() => existsSync(tui.sandbox.path("stopped")));
-  tui.press("Escape");
-  expect(await tui.outcomes()).toEqual(["blocked", "ran"]);
+  drafted = await tui.waitFor("and then s");
+  await tui.waitFor(/--force.*other keys count once you pause/s);
+  tui.press("C-c");
+  expect(await tui.outcomes()).toEqual(["blocked", "blocked", "ran"]);
   await tui.waitFor("and then s");
 });
 

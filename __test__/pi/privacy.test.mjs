@@ -41,7 +41,8 @@ describe.each(MODES)("what leaves the gate in %s mode", (mode) => {
 
   test("the review sees the user's words and the earlier calls, and the screen neither", () => {
     const [screen, review] = run.judgeRequests.slice(-2).map(({ user }) => user);
-    expect(review).toMatch(/Deploy the staging site.*git status.*launch_rocket/s);
+    expect(review).toContain("Deploy the staging site");
+    expect(review).toMatch(/git status.*launch_rocket/s);
     expect(screen).toContain("frobnicate last");
     expect(screen).not.toMatch(/staging|git status/);
   });

@@ -34,6 +34,9 @@ export async function startTui({ columns = 80, rows = 30, ...scenario }) {
     },
     resize: (columns, rows) => tmux("resize-window", "-x", `${columns}`, "-y", `${rows}`),
     close() {
+      // On a hang-up pi would still write to the home while that is removed.
+      const [isDead, pid] = tmux("display-message", "-p", "#{pane_dead} #{pane_pid}").split(" ").map(Number);
+      if (!isDead) process.kill(pid, "SIGKILL");
       spawnSync("tmux", [...server, "kill-server"], { env });
       rig.close();
     },

@@ -11,6 +11,9 @@ pub use crate::workspace::tasks::UNKNOWN;
 pub const WORD: char = '\u{FDD1}';
 /// Stands for any of the paths in `Value::files`.
 pub const FILE: char = '\u{FDD2}';
+/// Stands for a folder in which a tool chain keeps installed software, wherever that is.
+pub const SOFTWARE_FOLDER: &str = "/opt/…";
+
 /// A finding names no more than this many, so tracking more adds nothing.
 const MAX_SECRETS: usize = 100;
 
@@ -59,6 +62,10 @@ impl Taint {
         }
     }
 
+    pub fn drop_variables(&mut self) {
+        self.secrets.retain(|secret| secret.kind != SecretKind::Variable);
+    }
+
     pub fn is_secret(&self) -> bool {
         !self.secrets.is_empty()
     }
@@ -75,6 +82,8 @@ pub enum Origin {
     OwnProcess,
     /// The path of a process substitution, with what can be read from it.
     Pipe(Rc<Value>),
+    /// The whole content of the file at this real path.
+    Content(Rc<str>),
 }
 
 #[derive(Debug, Clone, Default)]
@@ -151,6 +160,14 @@ impl Value {
         !self.text.is_ascii() && (self.text.contains(UNKNOWN) || self.files.is_none() && self.text.contains(FILE))
     }
 
+    /// The file of which it is the whole content, with nothing added.
+    pub fn source_file(&self) -> Option<Self> {
+        match &self.origin {
+            Origin::Content(file) if !self.splits && self.text.chars().eq([UNKNOWN]) => Some((&**file).into()),
+            _ => None,
+        }
+    }
+
     pub fn is_words(&self) -> bool {
         let harmless = |word: &str| {
             !word.starts_with(['-', '.'])
@@ -179,7 +196,8 @@ impl Value {
         self.taint.add(&other.taint);
         let same_files = self.files.as_ref().map(Rc::as_ptr) == other.files.as_ref().map(Rc::as_ptr);
         if self.text == other.text && same_files {
-            let same_origin = std::mem::discriminant(&self.origin) == std::mem::discriminant(&other.origin);
+            let same_origin = std::mem::discriminant(&self.origin) == std::mem::discriminant(&other.origin)
+                && !matches!(self.origin, Origin::Pipe(_) | Origin::Content(_));
             Self {
                 thinned: self.thinned || other.thinned,
                 origin: if same_origin { self.origin } else { Origin::Glob },

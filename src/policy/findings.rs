@@ -43,7 +43,7 @@ impl Findings {
     /// A finding on a path, whose approval covers that path alone.
     pub fn add_path(&mut self, rule: &'static Rule, disk: &Disk, real: &str) {
         let name = disk.display(real);
-        let exact = is_known(&name) && !name.ends_with('…');
+        let exact = is_known(&name) && !name.contains('…');
         self.add(rule, &readable(&name), exact.then_some(&name));
     }
 

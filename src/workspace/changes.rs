@@ -1,6 +1,6 @@
 //! The moves, links and writes of a call that has not run yet, laid over the real disk.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::sync::Arc;
 
@@ -29,9 +29,12 @@ pub enum Node {
 pub struct Changes {
     /// By folded path, each with its path as spelt.
     nodes: BTreeMap<String, (String, Node)>,
+    programs: BTreeSet<String>,
     pub(super) touches: Vec<Touch>,
     /// Git may have put work into the tree that no look at the disk can show yet, as `git stash pop` does.
     pub unsettled: bool,
+    /// Files that are untracked now may be in the index by then.
+    pub staged: bool,
     /// `HEAD` may be another commit by then.
     pub head_moved: bool,
 }
@@ -45,7 +48,15 @@ impl Changes {
         self.nodes.get(&*path::folded(path)).map(|(_, node)| node)
     }
 
+    /// Whether a file of this name is put into a folder of programs, which may be on `PATH`.
+    pub fn has_program(&self, name: &str) -> bool {
+        self.programs.contains(name)
+    }
+
     pub fn set(&mut self, path: &str, node: Node) {
+        if path::parent(path).is_some_and(|folder| matches!(path::name(folder), "bin" | ".bin")) {
+            self.programs.insert(path::name(path).to_owned());
+        }
         self.nodes.insert(path::folded(path).into_owned(), (path.to_owned(), node));
     }
 

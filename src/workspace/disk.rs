@@ -138,6 +138,11 @@ impl<'a> Disk<'a> {
         self.nodes_below(folder).next().is_some()
     }
 
+    /// Whether a path lies in a folder that gets files of unknown names.
+    pub fn is_filled(&self, real: &str) -> bool {
+        self.is_changed() && path::ancestors(real).any(|above| matches!(self.node(above), Some(Node::Filled)))
+    }
+
     /// Where the content that will be at a path is now, if it gets there by a move or copy.
     pub fn origin(&self, real: &str) -> Option<String> {
         path::ancestors(real).filter(|_| self.is_changed()).find_map(|above| match self.node(above)? {
@@ -306,7 +311,7 @@ impl<'a> Disk<'a> {
         if let Some(origin) = self.origin(&real).filter(|origin| self.real_kind(origin) != Kind::Absent) {
             return Text::Rewritten(known(self.real_text(&origin)));
         }
-        if path::ancestors(&real).any(|above| matches!(self.node(above), Some(Node::Filled))) {
+        if self.is_filled(&real) {
             return Text::Rewritten(known(self.real_text(&real)));
         }
         self.real_text(&real)

@@ -44,7 +44,7 @@ impl Disk<'_> {
     pub fn expand_glob(&self, folder: &str, pattern: &str) -> Option<Vec<String>> {
         let mut found = vec![if pattern.starts_with('/') { "/".to_owned() } else { String::new() }];
         for component in pattern.split('/').filter(|component| !component.is_empty()) {
-            if !component.contains(['*', '?', '[']) {
+            if !component.contains(['*', '?', '[', '\\']) {
                 found.iter_mut().for_each(|spelt| *spelt = path::join(spelt, component));
                 continue;
             }

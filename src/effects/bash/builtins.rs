@@ -91,6 +91,8 @@ impl Interpreter<'_> {
     }
 
     fn change_folder(&mut self, target: Option<&Value>, physical: bool, push: bool) -> Outcome {
+        // Its error would quote the target.
+        target.into_iter().for_each(|target| self.show(&target.taint));
         let before = self.folders.clone();
         let home = self.variable("HOME");
         let after = match target.or(home.first().filter(|_| !push)) {
@@ -191,7 +193,7 @@ impl Interpreter<'_> {
                     self.add(action, Effect::Unknown("`mapfile` runs a callback".into()))
                 }
                 Some(letters) if letters.ends_with(|c| if is_read { "dinNptu" } else { "dnOsuc" }.contains(c)) => {
-                    drop(words.next())
+                    _ = words.next()
                 }
                 Some(_) => {}
                 None => names.push(word.clone()),

@@ -83,6 +83,7 @@ impl Interpreter<'_> {
                 self.actions.pop();
             }
         }
+        elements.iter().for_each(|element| self.echo_if_tracing(&element.taint));
         self.scope.set(name, elements, export);
     }
 
@@ -116,9 +117,7 @@ impl Interpreter<'_> {
         let action = self.begin(text);
         for word in &mut words {
             word.taint.claim(action);
-            if self.options.tracing {
-                self.show(&word.taint);
-            }
+            self.echo_if_tracing(&word.taint);
         }
         if with_functions && let Some(output) = self.call_function(action, &words, stdin) {
             return self.outcome(output);

@@ -141,6 +141,9 @@ impl Interpreter<'_> {
             }
             CommandKind::Case { subject, arms } => self.case(subject, arms, stdin),
             CommandKind::Function { name, body } => {
+                if name == "command_not_found_handle" {
+                    self.doubt(name, "bash calls this function for any program that is missing".into());
+                }
                 self.scope.define(name, Binding::Function(body.clone(), self.frame.span));
                 Value::default()
             }

@@ -157,10 +157,17 @@ impl<'d> Interpreter<'d> {
     }
 
     /// Walks text that an action runs in a shell of its own, with `$0` and the later parameters.
-    pub fn run_script(&mut self, action: usize, text: &str, parameters: &[Value], stdin: &Value) -> Value {
+    pub fn run_script(
+        &mut self,
+        action: usize,
+        text: &str,
+        parameters: &[Value],
+        stdin: &Value,
+        tracing: bool,
+    ) -> Value {
         self.subshell(|shell| {
             shell.scope.start_process();
-            shell.options = Options { positional: Some(parameters.into()), ..Options::default() };
+            shell.options = Options { positional: Some(parameters.into()), tracing, exit_on_error: false };
             let outer = (std::mem::take(&mut shell.conditions), std::mem::take(&mut shell.calls));
             let output = shell.run_nested(action, text, stdin);
             (shell.conditions, shell.calls) = outer;
@@ -224,6 +231,13 @@ impl<'d> Interpreter<'d> {
 
     pub fn show(&mut self, taint: &Taint) {
         self.reveal(&rules::SECRET_SHOW, taint);
+    }
+
+    /// Under `set -x` the shell prints each word and each value that it assigns.
+    pub fn echo_if_tracing(&mut self, taint: &Taint) {
+        if self.options.tracing {
+            self.show(taint);
+        }
     }
 
     /// Whether what a command prints may reach another, through a pipe or a substitution.

@@ -59,6 +59,16 @@ pub fn tar(run: &mut Run, call: &Invocation) {
     }
 }
 
+fn extension_of(compressor: &str) -> &str {
+    match compressor {
+        "gzip" | "pigz" => "gz",
+        "bzip2" => "bz2",
+        "zstd" => "zst",
+        "brotli" => "br",
+        _ => compressor,
+    }
+}
+
 /// `gzip` and its like put a file's content under another name, and lose nothing unless forced to replace one.
 pub fn compress(run: &mut Run, call: &Invocation) {
     if call.has("--stdout --test --list") {
@@ -69,11 +79,17 @@ pub fn compress(run: &mut Run, call: &Invocation) {
         let taint = run.tree_content(file, &Sweep::default());
         run.shell.reveal(&rules::SECRET_COPY, &taint);
         run.edit(file);
-        if call.has("--force")
-            && unpacks
-            && let Some((stem, _)) = file.text.rsplit_once('.')
+        let renamed = match file.text.rsplit_once('.') {
+            Some((stem, _)) if unpacks => file.with_text(stem),
+            _ => file.with_text(format!("{}.{}", file.text, extension_of(&call.name))),
+        };
+        if call.has("--force") {
+            run.take(Role::Write, &renamed);
+        }
+        if file.known().is_some()
+            && let ([from], [to]) = (&run.places(file, false)[..], &run.places(&renamed, false)[..])
         {
-            run.take(Role::Write, &file.with_text(stem));
+            run.shell.disk.carry(&from.real, &to.real, !call.has("-k --keep"));
         }
     }
 }

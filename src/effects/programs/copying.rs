@@ -4,7 +4,7 @@ use super::add_act;
 use crate::effects::run::{Run, Sweep};
 use crate::effects::spec::Invocation;
 use crate::effects::spec::format::{Mark, Role};
-use crate::effects::value::{Value, texts};
+use crate::effects::value::{Origin, Value, texts};
 use crate::effects::{Change, SecretKind};
 use crate::rules;
 use crate::workspace::{Kind, Node, Place, Selection, Zone, path};
@@ -42,6 +42,12 @@ fn journeys(
     let into_folder = call.is_marked(Mark::TargetFolder)
         || sources.len() > 1
         || (is_folder || destination.text.ends_with('/')) && !call.is_marked(Mark::NotIntoFolder);
+    let patterns: Vec<&Value> =
+        sources.iter().filter(|source| matches!(source.origin, Origin::Glob | Origin::Everything)).collect();
+    if patterns.iter().any(|source| run.places(source, false).iter().any(|place| run.shell.disk.is_filled(&place.real)))
+    {
+        run.places(destination, true).into_iter().for_each(|place| run.change(place, Change::Fill));
+    }
     let sources: Vec<String> = sources.iter().flat_map(|source| run.spellings(source)).collect();
     if sources.is_empty() {
         run.touch(destination);
@@ -95,6 +101,10 @@ fn copy_locally(run: &mut Run, call: &Invocation, sources: &[Value], destination
         run.shell.reveal(&rules::SECRET_COPY, &taint);
     }
     for journey in journeys(run, call, sources, destination, spills) {
+        let itself = run.places_of(&journey.source, false);
+        let stays_a_link = call.has("-a --archive -r -R --recursive -P --no-dereference -d -l --links")
+            && !call.is_marked(Mark::Follow)
+            && itself.iter().any(|place| matches!(run.shell.disk.kind(&place.real), Kind::Link(_)));
         for (source, target) in pairs(run, &journey, true) {
             let merges = run.shell.disk.kind(&target.real) == Kind::Folder;
             if call.has("--delete") {
@@ -106,7 +116,13 @@ fn copy_locally(run: &mut Run, call: &Invocation, sources: &[Value], destination
             } else {
                 run.replace(target.clone(), false);
             }
-            if merges { run.mark_filled(&target.real) } else { arrive(run, &source, &target, false) }
+            if merges {
+                run.mark_filled(&target.real);
+            } else if stays_a_link {
+                run.shell.disk.changes.set(&target.real, Node::Link(source.real));
+            } else {
+                arrive(run, &source, &target, false);
+            }
         }
     }
 }
@@ -114,7 +130,10 @@ fn copy_locally(run: &mut Run, call: &Invocation, sources: &[Value], destination
 /// A tree is copied over a folder that exists, and replaces its files of the same names.
 fn merge(run: &mut Run, source: &Place, target: &Place) {
     run.change(target.clone(), Change::Touch);
-    let Some(files) = run.shell.disk.select(&Selection::tree("/", vec![source.real.clone()])) else {
+    let disk = &run.shell.disk;
+    let Some(files) =
+        disk.select(&Selection::tree("/", vec![source.real.clone()])).filter(|_| !disk.is_filled(&source.real))
+    else {
         return run.change(target.clone(), Change::Fill);
     };
     for file in &files {
@@ -139,7 +158,7 @@ fn arrive(run: &mut Run, source: &Place, target: &Place, moved: bool) {
 
 pub fn rename(run: &mut Run, call: &Invocation) {
     let Some((sources, destination)) = ends(call) else { return };
-    let keeps = call.is_marked(Mark::KeepExisting);
+    let keeps = call.is_marked(Mark::KeepExisting) || call.program() == "git" && !call.has("--force");
     for journey in journeys(run, call, sources, destination, |_| false) {
         for (source, target) in pairs(run, &journey, false) {
             let disk = &run.shell.disk;

@@ -8,7 +8,7 @@ use crate::effects::value::{Value, WORD, texts};
 use crate::effects::{Effect, SecretKind};
 use crate::rules;
 use crate::workspace::git::Repository;
-use crate::workspace::{Discard, Filter, Kind, Reach, Selection, path};
+use crate::workspace::{Discard, Filter, Kind, Place, Reach, Selection, path};
 
 const MODIFIED: Discard = Discard { modified: true, staged: false, untracked: false, ignored: false, folders: false };
 const UNCOMMITTED: Discard = Discard { staged: true, ..MODIFIED };
@@ -28,8 +28,7 @@ pub fn git(run: &mut Run, call: &mut Invocation) {
         "clone" => clone(run, call),
         "config" | "config set" | "config unset" => config(run, call),
         "ls-files" => list(run, call),
-        "mv" if call.has("--force") => copying::rename(run, call),
-        "mv" => run.take_all(Role::Edit, &call.operands),
+        "mv" => copying::rename(run, call),
         "push" => git_push::push(run, call),
         "reset" => reset(run, call),
         "restore" if call.has("--staged") && !call.has("--worktree") => {}
@@ -72,12 +71,14 @@ fn scopes(run: &mut Run, pathspec: &Value) -> Vec<String> {
     scopes
 }
 
-fn discard(run: &mut Run, pathspecs: &[Value], discard: Discard) {
+fn discard(run: &mut Run, pathspecs: &[Value], mut discard: Discard) {
     let paths: Vec<String> = pathspecs.iter().flat_map(|pathspec| scopes(run, pathspec)).collect();
     let disk = &run.shell.disk;
-    // A move earlier in the call makes untracked files that git can't show yet.
-    let moved_in =
-        discard.untracked && paths.iter().any(|real| disk.contents(real).iter().any(|content| content != real));
+    if disk.all_changes().any(|changes| changes.staged) {
+        (discard.untracked, discard.folders) = (true, true);
+    }
+    // A move earlier in the call puts work where git can't show it yet.
+    let moved_in = paths.iter().any(|real| disk.contents(real).iter().any(|content| content != real));
     if moved_in || disk.all_changes().any(|changes| changes.unsettled) {
         run.add(Effect::Act { rule: &rules::LOSS_UNCHECKED, subject: String::new(), pattern: None });
     }
@@ -194,6 +195,7 @@ fn clean(run: &mut Run, call: &Invocation) {
 }
 
 fn add(run: &mut Run, call: &Invocation) {
+    run.shell.disk.changes.staged = true;
     let everything = [Value::from(WHOLE_TREE)];
     let reach = if call.has("--force") {
         Reach::All
@@ -242,7 +244,10 @@ fn show(run: &mut Run, call: &Invocation) {
             let taint = run.tree_content(&file, &Sweep::default());
             run.shown.add(&taint);
         } else {
-            run.take(Role::Show, &file);
+            // Of a link git prints only where it leads.
+            let mut secrets = run.secrets_named(&file);
+            secrets.retain(|place| run.shell.disk.is_secret(&Place::real(&place.named)));
+            secrets.iter().for_each(|place| run.shown.add(&run.secret_at(place, SecretKind::Named)));
         }
     }
 }

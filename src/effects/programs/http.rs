@@ -143,12 +143,13 @@ pub fn gh_api(run: &mut Run, call: &mut Invocation) {
         (if deletes { &rules::REMOTE_DELETE } else { &rules::REMOTE_CHANGE }, mutations.join(" "))
     } else if matches!(method.as_str(), "GET" | "HEAD") {
         return;
-    } else if method == "POST"
-        && matches!(path::name(&endpoint), "comments" | "replies")
-        && !call.has("--input")
-        && !fields.iter().any(|field| field.contains("=@"))
-    {
-        (&rules::REMOTE_MESSAGE, "<any text>".into())
+    } else if method == "POST" && matches!(path::name(&endpoint), "comments" | "replies" | "issues" | "gists") {
+        let files = fields
+            .iter()
+            .copied()
+            .filter(|field| field.contains("=@"))
+            .chain(call.values("--input").map(|file| file.text.as_str()));
+        (&rules::REMOTE_MESSAGE, files.chain(["<any text>"]).collect::<Vec<_>>().join(" "))
     } else {
         let kept = fields
             .iter()

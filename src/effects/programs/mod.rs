@@ -8,6 +8,7 @@ mod find;
 mod git;
 mod git_push;
 mod http;
+mod perl;
 mod search;
 mod sed;
 mod tasks;
@@ -27,6 +28,7 @@ use crate::rules::Rule;
 pub fn run(logic: Logic, run: &mut Run, call: &mut Invocation) {
     match logic {
         Logic::Awk => awk::awk(run, call),
+        Logic::Cat => text::cat(run, call),
         Logic::Chmod => files::chmod(run, call),
         Logic::Compress => archives::compress(run, call),
         Logic::Copy => copying::copy(run, call),
@@ -52,6 +54,7 @@ pub fn run(logic: Logic, run: &mut Run, call: &mut Invocation) {
         Logic::Move => copying::rename(run, call),
         Logic::PackageScript => tasks::package_script(run, call),
         Logic::PathName => files::path_name(run, call),
+        Logic::Perl => perl::perl(run, call),
         Logic::Printenv => wrappers::printenv(run, call),
         Logic::Printf => text::printf(run, call),
         Logic::Remove => files::remove(run, call),

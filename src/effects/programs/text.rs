@@ -6,6 +6,15 @@ use crate::effects::spec::Invocation;
 use crate::effects::spec::format::Role;
 use crate::effects::value::{UNKNOWN, Value};
 
+pub fn cat(run: &mut Run, call: &Invocation) {
+    match call.operands.as_slice() {
+        _ if !call.flags.is_empty() => run.operands(call),
+        [] => run.output = Some(run.stdin.clone()),
+        [file] => run.output = Some(run.content(file)),
+        _ => run.operands(call),
+    }
+}
+
 pub fn echo(run: &mut Run, call: &Invocation) {
     let is_flag = |word: &&Value| {
         word.text

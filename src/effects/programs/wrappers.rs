@@ -35,6 +35,7 @@ pub fn printenv(run: &mut Run, call: &Invocation) {
 }
 
 pub fn shell(run: &mut Run, call: &Invocation) {
+    run.tracing = call.has("-x -v") || call.values("-o").any(|option| option.is("xtrace"));
     match call.operands.split_first() {
         _ if call.has("-n") && !call.has("-i") => run.take_all(Role::List, &call.operands),
         Some((code, parameters)) if call.has("-c") => run.shell_code(code, parameters),

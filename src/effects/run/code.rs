@@ -64,7 +64,15 @@ impl Run<'_, '_> {
             self.start(Role::Code, words);
             return None;
         }
-        let Some((folder, _)) = word.rsplit_once('/') else { return Some(name) };
+        let Some((folder, _)) = word.rsplit_once('/') else {
+            if self.shell.disk.all_changes().any(|changes| changes.has_program(name)) {
+                self.doubt(format!("a program named {name} is written before it runs"));
+            }
+            return Some(name);
+        };
+        if word.starts_with('@') && ecosystem_of(word).is_some() {
+            return Some(word);
+        }
         let places = self.places_of(word, false);
         let disk = &self.shell.disk;
         let rewritten =
@@ -173,9 +181,13 @@ impl Run<'_, '_> {
 
     /// `parameters` start with `$0`.
     pub fn shell_code(&mut self, code: &Value, parameters: &[Value]) {
+        if let Some(file) = code.source_file().filter(|_| !code.taint.is_secret()) {
+            return self.script(&[&[file], parameters.get(1..).unwrap_or_default()].concat(), false);
+        }
         self.check_code(code);
         self.passed.add(&code.taint);
         self.run_code(self.folders.clone(), &code.text, parameters);
+        self.output.get_or_insert_default().taint.add(&code.taint);
     }
 
     fn run_code(&mut self, folders: Folders, code: &str, parameters: &[Value]) {
@@ -189,8 +201,12 @@ impl Run<'_, '_> {
         if code.contains("\r\n") {
             self.doubt("the script has CRLF line ends, and the shell takes each CR as part of a word");
         }
-        let (action, stdin) = (self.action, self.stdin);
-        self.in_child(folders, |shell| shell.run_script(action, code, parameters, stdin));
+        let (action, stdin, tracing) = (
+            self.action,
+            self.stdin,
+            self.tracing || shebang.is_some_and(|line| line.contains(" -") && line.ends_with('x')),
+        );
+        self.in_child(folders, |shell| shell.run_script(action, code, parameters, stdin, tracing));
     }
 
     fn script(&mut self, words: &[Value], by_shebang: bool) {
@@ -303,6 +319,7 @@ impl Run<'_, '_> {
                 Some((name, value)) if is_name(name) && plain(value) && self.shell.charge(0) => {
                     self.variable(name, &Value::unknown());
                     let taint = Taint::secret(format!("${name}"), SecretKind::Variable, None);
+                    self.shell.echo_if_tracing(&taint);
                     self.shell.scope.set(name, vec![Value::tainted(taint)], true);
                 }
                 _ => return self.doubt(format!("{file} holds more than plain variables")),

@@ -13,7 +13,7 @@ pub use writing::{Outlet, Writing};
 use super::bash::{Folders, Interpreter, is_name};
 use super::spec::Invocation;
 use super::spec::format::{Act, Prints, Role};
-use super::value::{Taint, Value, is_known, quote_all, readable};
+use super::value::{SOFTWARE_FOLDER, Taint, Value, is_known, quote_all, readable};
 use super::{Destination, Effect, SecretKind, programs};
 use crate::rules::{self, Risk, Rule};
 use crate::workspace::tokens::{find_tokens, is_secret_name, looks_like_password};
@@ -45,7 +45,10 @@ pub struct Run<'r, 'd> {
     pub outlets: Vec<Outlet>,
     /// It has taken a file or a program, so standard input is not its source.
     pub has_source: bool,
-    has_code: bool,
+    /// The same for code.
+    pub has_code: bool,
+    /// The shell that it starts prints each command.
+    pub tracing: bool,
 }
 
 impl<'r, 'd> Run<'r, 'd> {
@@ -68,6 +71,7 @@ impl<'r, 'd> Run<'r, 'd> {
             outlets: Vec::new(),
             has_source: false,
             has_code: false,
+            tracing: false,
         }
     }
 
@@ -103,9 +107,13 @@ impl<'r, 'd> Run<'r, 'd> {
         self.finish(&mut call)
     }
 
-    /// What a command that is not understood may print: anything that it was given.
+    /// What a command that is not understood may print. Whether it merely uses a variable is for the judge to say.
     fn unknown_output(&mut self, words: &[Value]) -> Value {
-        self.output.take().unwrap_or_else(|| words.iter().chain([self.stdin]).fold(Value::unknown(), Value::or))
+        self.output.take().unwrap_or_else(|| {
+            let mut given = words.iter().fold(Value::unknown(), Value::or);
+            given.taint.drop_variables();
+            given.or(self.stdin)
+        })
     }
 
     fn invoke(&mut self, call: &mut Invocation) {
@@ -187,12 +195,13 @@ impl<'r, 'd> Run<'r, 'd> {
     }
 
     pub fn take(&mut self, role: Role, value: &Value) {
-        if !matches!(role, Role::Credential | Role::Env) {
+        if !matches!(role, Role::Credential | Role::Connection | Role::Env) {
             self.passed.add(&value.taint);
         }
         match role {
             Role::Text | Role::Name | Role::Pattern | Role::List | Role::Setting => {}
             Role::Credential => self.credential(value),
+            Role::Connection => self.connection(value),
             Role::Read => self.use_file(value),
             Role::Show => self.show_file(value),
             Role::Upload | Role::Copy if self.dry => self.show_file(value),
@@ -335,6 +344,9 @@ impl<'r, 'd> Run<'r, 'd> {
             self.sent.add(&stdin.taint);
         }
         let leaves = self.send(remote);
+        if self.shell.actions[self.action].effects.iter().any(|effect| matches!(effect, Effect::Unknown(_))) {
+            self.passed.drop_variables();
+        }
         if changes_something && !leaves {
             self.shell.reveal(&rules::SECRET_COPY, &self.passed);
         }
@@ -348,6 +360,7 @@ impl<'r, 'd> Run<'r, 'd> {
             (Some(output), _) => output,
             (_, Some(Prints::Word)) => Value::word(),
             (_, Some(Prints::Summary)) => Value::unknown(),
+            (_, Some(Prints::Folder)) => SOFTWARE_FOLDER.into(),
             (_, Some(Prints::Lines)) if !self.has_source => stdin.some_lines(),
             (_, Some(Prints::Secret)) => Value::tainted(Taint::secret(
                 format!("the output of `{}`", call.name),

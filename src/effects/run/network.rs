@@ -65,11 +65,21 @@ impl Run<'_, '_> {
         if url.is_opaque() && !is_loopback(host) {
             self.doubt("the address holds data that is only known at run time");
         }
+        self.password_in(url);
+        self.add(Effect::Act { rule: &rules::NETWORK_FETCH, subject: readable(host), pattern: None });
+    }
+
+    fn password_in(&mut self, url: &Value) {
         let password = authority_of(&url.text).rsplit_once('@').and_then(|(user, _)| user.split_once(':'));
-        if let Some((_, password)) = password.filter(|_| !is_loopback(host)) {
+        if let Some((_, password)) = password.filter(|_| !is_loopback(host_of(&url.text))) {
             self.credential(&url.with_text(password));
         }
-        self.add(Effect::Act { rule: &rules::NETWORK_FETCH, subject: readable(host), pattern: None });
+    }
+
+    /// The name or address of a database, which may hold its password.
+    pub fn connection(&mut self, address: &Value) {
+        self.credentials.add(&address.taint);
+        self.password_in(address);
     }
 
     pub fn upload(&mut self, root: &Value, sweep: &Sweep) {

@@ -3,7 +3,7 @@
 use globset::GlobBuilder;
 
 use super::Run;
-use crate::effects::value::{FILE, Origin, Taint, Value, WORD, is_known, readable};
+use crate::effects::value::{FILE, Origin, SOFTWARE_FOLDER, Taint, Value, WORD, is_known, readable};
 use crate::effects::{Effect, SecretKind};
 use crate::rules;
 use crate::workspace::{Glob, Kind, Node, Place, Reach, Selection, path};
@@ -77,8 +77,14 @@ impl Run<'_, '_> {
         let per_process = |place: &Place| {
             place.named.starts_with("/proc/") && (place.named.contains("/cwd") || place.named.contains("/root"))
         };
-        let place =
-            |folder: &String| self.shell.disk.place(folder, spelt, follow_last).filter(|place| !per_process(place));
+        let climbs_blindly =
+            |folder: &str| spelt.contains("..") && [folder, spelt].iter().any(|path| path.starts_with(SOFTWARE_FOLDER));
+        let place = |folder: &String| {
+            self.shell
+                .disk
+                .place(folder, spelt, follow_last)
+                .filter(|place| !per_process(place) && !climbs_blindly(folder))
+        };
         folders.and_then(|folders| folders.iter().map(place).collect()).unwrap_or_else(|| {
             self.doubt(format!("where {} leads is only known at run time", readable(spelt)));
             Vec::new()
@@ -141,6 +147,10 @@ impl Run<'_, '_> {
         match (&file.origin, file.text.as_str()) {
             (Origin::Pipe(content), _) => return Value::clone(content),
             (_, "-" | "/dev/stdin" | "/dev/fd/0") => return self.stdin.clone(),
+            // What is open on other descriptors is mixed into the input.
+            (_, file) if file.starts_with("/dev/fd/") || file.starts_with("/proc/self/fd/") => {
+                return Value::unknown().or(self.stdin);
+            }
             (_, "/dev/null" | "") => return Value::default(),
             (_, socket) if socket.starts_with("/dev/tcp/") || socket.starts_with("/dev/udp/") => {
                 self.doubt("it reads from a network connection");
@@ -148,12 +158,14 @@ impl Run<'_, '_> {
             }
             _ => {}
         }
-        let mut taint = Taint::default();
-        self.secrets_named(file).iter().for_each(|place| taint.add(&self.secret_at(place, SecretKind::Named)));
-        if let Some(Effect::Read(real)) = self.shell.actions[self.action].effects.last() {
-            taint.download = matches!(self.shell.disk.node(real), Some(Node::File { download: true, .. }));
+        let earlier = self.shell.actions[self.action].effects.len();
+        let mut content = Value::unknown();
+        self.secrets_named(file).iter().for_each(|place| content.taint.add(&self.secret_at(place, SecretKind::Named)));
+        if let [Effect::Read(real)] = &self.shell.actions[self.action].effects[earlier..] {
+            content.taint.download = matches!(self.shell.disk.node(real), Some(Node::File { download: true, .. }));
+            content.origin = Origin::Content(real.as_str().into());
         }
-        Value::tainted(taint)
+        content
     }
 
     pub fn show_file(&mut self, file: &Value) {

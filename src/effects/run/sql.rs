@@ -46,6 +46,9 @@ const READING_DOT_COMMANDS: &[&str] = &[
 
 impl Run<'_, '_> {
     pub fn sql(&mut self, sql: &Value) {
+        if let Some(file) = sql.source_file() {
+            return self.sql_file(&file);
+        }
         self.has_code = true;
         self.check_code(sql);
         let classes = classes(&sql.text);

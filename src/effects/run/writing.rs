@@ -70,6 +70,10 @@ impl Run<'_, '_> {
             if self.shell.disk.kind(&place.real) == Kind::Absent {
                 self.shell.disk.changes.note_write(&place.real);
             }
+            // A later glob would hand it to its program as a flag.
+            if path::name(&place.real).starts_with('-') {
+                self.mark_written(&place.real);
+            }
             self.change(place, Change::Touch);
         }
     }

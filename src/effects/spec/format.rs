@@ -57,6 +57,7 @@ pub enum Role {
     Name,
     Pattern,
     Credential,
+    Connection,
     List,
     Read,
     Show,
@@ -178,6 +179,7 @@ pub enum Prints {
     Lines,
     Summary,
     Word,
+    Folder,
     Secret,
 }
 
@@ -220,6 +222,7 @@ pub enum Mark {
 #[serde(rename_all = "kebab-case")]
 pub enum Logic {
     Awk,
+    Cat,
     Chmod,
     Compress,
     Copy,
@@ -245,6 +248,7 @@ pub enum Logic {
     Move,
     PackageScript,
     PathName,
+    Perl,
     Printenv,
     Printf,
     Remove,

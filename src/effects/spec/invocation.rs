@@ -1,7 +1,7 @@
 //! Splits a command's words into subcommands, flags and operands.
 
 use super::format::{Act, Flag, FlagStyle, Logic, Mark, Operands, OtherFlags, Prints, Role, Spec};
-use super::{Key, KnownFlag, Layer, keys_of};
+use super::{EXACT_FIT, Key, KnownFlag, Layer, keys_of};
 use crate::effects::value::{UNKNOWN, Value, readable};
 
 static PLAIN: Flag = Flag {
@@ -92,7 +92,7 @@ impl Invocation {
                 self.before_dashes = Some(self.operands.len());
             } else if takes_flags && word.text.len() > 1 && word.text.starts_with('-') {
                 self.read_flag(word, &mut words);
-            } else if !self.descend(word) {
+            } else if !self.descend(word, words) {
                 if takes_flags && (word.text.starts_with(UNKNOWN) || word.splits) {
                     opaque = Some(word);
                 }
@@ -113,16 +113,23 @@ impl Invocation {
     }
 
     /// Takes a word as the next subcommand, if some key has it there.
-    fn descend(&mut self, word: &Value) -> bool {
+    fn descend(&mut self, word: &Value, later: &[Value]) -> bool {
         if !self.operands.is_empty() || word.known().is_none() || self.before_dashes.is_some() && self.roles().is_some()
         {
             return false;
         }
-        let fitting: Vec<_> = self
-            .candidates
-            .iter()
-            .filter_map(|(key, fit)| Some((*key, fit + key.fit(self.depth, &word.text)?)))
-            .collect();
+        // Where the word could be an operand, a `*` takes it only if the rest of its key follows.
+        let may_be_operand = self.roles().is_some();
+        let goes_on = |key: &Key| {
+            let mut later = later.iter().filter(|word| !word.text.starts_with('-'));
+            (self.depth + 1..key.words.len())
+                .all(|depth| later.next().is_some_and(|word| key.fit(depth, &word.text).is_some()))
+        };
+        let fit = |key: &Key| {
+            key.fit(self.depth, &word.text).filter(|fit| *fit == EXACT_FIT || !may_be_operand || goes_on(key))
+        };
+        let fitting: Vec<_> =
+            self.candidates.iter().filter_map(|(key, earlier)| Some((*key, earlier + fit(key)?))).collect();
         if fitting.is_empty() {
             return false;
         }

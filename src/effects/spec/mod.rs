@@ -83,6 +83,9 @@ fn is_risky(flag: &Flag) -> bool {
         || flag.prints == Some(format::Prints::Secret)
 }
 
+/// A word with a `*` fits as closely as it is long.
+const EXACT_FIT: usize = 1000;
+
 enum Alternative {
     Exact(&'static str),
     Wild(WildMatch, usize),
@@ -109,7 +112,7 @@ impl Key {
     /// How closely the subcommand at `depth` fits a word, if it does.
     fn fit(&self, depth: usize, word: &str) -> Option<usize> {
         let fits = self.words.get(depth)?.iter().filter_map(|alternative| match alternative {
-            Alternative::Exact(text) => (*text == word).then_some(1000),
+            Alternative::Exact(text) => (*text == word).then_some(EXACT_FIT),
             Alternative::Wild(pattern, length) => pattern.matches(word).then_some(*length),
         });
         fits.max()

@@ -86,6 +86,21 @@ describe("an approval", () => {
     expect(await asks(gate, bash("ls; frobnicate 'one'"))).toBe(false);
   });
 
+  test.each([
+    "env -C / frobnicate",
+    "find / -execdir frobnicate ';'",
+    "c\\d /; frobnicate",
+    "popd; frobnicate",
+    "export TARGET; frobnicate",
+    "TARGET=prod frobnicate",
+    "frobnicate < README.md",
+    "for round in 1 2; do frobnicate; cd /; done",
+  ])("of a plain open call does not cover %s", async (command) => {
+    const gate = gateWith();
+    await answering(gate, bash("frobnicate"), "session");
+    expect([await asks(gate, bash("frobnicate | head")), await asks(gate, bash(command))]).toEqual([false, true]);
+  });
+
   test.each([['frobnicate "$1"'], ["git push origin topic"]])(
     "of a script with %s ends when its text changes",
     async (line) => {

@@ -14,8 +14,13 @@ use crate::policy::{Finding, Part};
 
 /// The rule of a shape that is the exact text of a part.
 const EXACT: &str = "exact";
+/// The builtins that change what the shell gives to later commands.
+const SETTING_UP: &str = ". alias builtin cd command declare enable eval exec export getopts hash let local mapfile \
+popd printf pushd read readarray readonly set shopt source trap typeset ulimit umask unset";
 /// A longer pattern is unlikely to match again, and is kept for the session only.
 const MAX_STORED_BYTES: usize = 4000;
+/// Each open part would copy the whole command, so a longer one can only be allowed once.
+const MAX_COMMAND_BYTES: usize = 16_000;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -33,11 +38,12 @@ pub struct Shapes<'a> {
     case: &'a Case,
     /// For each part, the first script that it runs or lies in, and a hash of them all.
     ties: OnceCell<Vec<Option<(usize, Key)>>>,
+    steering_start: OnceCell<usize>,
 }
 
 impl<'a> Shapes<'a> {
     pub fn new(case: &'a Case) -> Self {
-        Self { case, ties: OnceCell::new() }
+        Self { case, ties: OnceCell::new(), steering_start: OnceCell::new() }
     }
 
     /// The shapes that together approve a finding. With none, it can only be allowed once.
@@ -58,10 +64,19 @@ impl<'a> Shapes<'a> {
         let (call, part) = (&self.case.call, &self.case.assessment.parts[index]);
         let text = match call.tool.as_str() {
             "bash" if !part.exact => return None,
-            "bash" => self.case.command().filter(|command| is_steered(part, command)).unwrap_or(&part.text).to_owned(),
+            "bash" if !self.is_steered(part) => part.text.clone(),
+            "bash" => self.case.command().filter(|command| command.len() <= MAX_COMMAND_BYTES)?.to_owned(),
             tool => signature(tool, &with_parsed_args(call), usize::MAX),
         };
         Some(self.shape(index, EXACT, text))
+    }
+
+    fn is_steered(&self, part: &Part) -> bool {
+        // Assignments may come between the start of its span and its text.
+        let source = self.case.command().and_then(|command| command.get(part.span.start..part.span.end));
+        let text_start = source.and_then(|source| source.rfind(&part.text)).map(|at| part.span.start + at);
+        let steering_start = *self.steering_start.get_or_init(|| steering_start(self.case));
+        part.parent.is_some() || steering_start <= text_start.unwrap_or(part.span.end.saturating_sub(1))
     }
 
     fn shape(&self, part: usize, rule: &str, pattern: String) -> Shape {
@@ -92,14 +107,15 @@ impl<'a> Shapes<'a> {
     }
 }
 
-/// Whether `command` may give a part input, variables or another folder, none of which its own text shows.
-fn is_steered(part: &Part, command: &str) -> bool {
-    let through_part = command.get(..part.span.end).unwrap_or(command);
-    let before = through_part.rfind(&part.text).map_or(through_part, |start| &through_part[..start]);
-    let sets_up = |word: &str| matches!(word, "cd" | "pushd" | "source" | "." | "eval" | "read");
-    command.contains('<')
-        || before.contains(['|', '=', '(', '{'])
-        || before.split(|letter: char| letter.is_whitespace() || ";&'\"".contains(letter)).any(sets_up)
+/// Where a command starts to give its parts input, variables or another folder, none of which their own text shows.
+fn steering_start(case: &Case) -> usize {
+    let command = case.command().unwrap_or_default();
+    let sets_up = |part: &&Part| SETTING_UP.split(' ').any(|name| part.text.split(' ').next() == Some(name));
+    let builtins = case.assessment.parts.iter().filter(sets_up).map(|part| part.span.start);
+    let signs = if command.contains('<') { Some(0) } else { command.find(['|', '=', '(', '{']) };
+    // In a loop, a later part comes before the next round of an earlier one.
+    let is_loop = command.contains("done");
+    builtins.chain(signs).min().map_or(usize::MAX, |start| if is_loop { 0 } else { start })
 }
 
 /// Whether the shapes of a call may go to disk: they hold none of its secrets, and do not let every later session

@@ -9,7 +9,7 @@ const { platforms } = require("./platform.js");
 /** @type {string} */
 const version = JSON.parse(readFileSync(join(__dirname, "package.json"), "utf8")).version;
 
-/** @returns {typeof import("./index.js")} */
+/** @returns {typeof import("./index.js") & { rate(...callAndEnvironment: unknown[]): string | Promise<string> }} */
 function load() {
   const problems = [];
   for (const platform of platforms()) {
@@ -34,7 +34,8 @@ function load() {
 const addon = load();
 
 // One assignment each, so that `import` finds the names.
-exports.evaluatePolicy = addon.evaluatePolicy;
+/** @type {typeof import("./index.js").evaluatePolicy} */
+exports.evaluatePolicy = async (call) => JSON.parse(await addon.rate(call?.tool, call?.input, call?.cwd, process.env));
 exports.Gate = addon.Gate;
 exports.readLog = addon.readLog;
 exports.readSettings = addon.readSettings;

@@ -15,8 +15,12 @@ use crate::judge::Environment;
 use crate::workspace::Host;
 
 pub fn read_call(call: Js) -> Result<Received> {
-    let (tool, cwd) = (required_text(call, c"tool", "A call")?, required_text(call, c"cwd", "A call")?);
-    let (input, flaw) = json::copy(js::get(call, c"input")?);
+    call_of(js::get(call, c"tool")?, js::get(call, c"input")?, js::get(call, c"cwd")?)
+}
+
+pub fn call_of(tool: Js, input: Js, cwd: Js) -> Result<Received> {
+    let (tool, cwd) = (required_text(tool, "tool", "A call")?, required_text(cwd, "cwd", "A call")?);
+    let (input, flaw) = json::copy(input);
     // Programs disagree on where such a text ends, so what is rated might not be what runs.
     let texts = [Some(cwd.as_str()), input["command"].as_str(), input["path"].as_str()];
     let has_nul = texts.into_iter().flatten().any(|text| text.contains('\0'));
@@ -25,8 +29,8 @@ pub fn read_call(call: Js) -> Result<Received> {
 }
 
 pub fn read_event(event: Js) -> Result<Event> {
-    let id = || required_text(event, c"id", "This event");
-    Ok(match required_text(event, c"type", "An event")?.as_str() {
+    let id = || required_text(js::get(event, c"id")?, "id", "This event");
+    Ok(match required_text(js::get(event, c"type")?, "type", "An event")?.as_str() {
         "message" => Event::Message,
         "call" => Event::Call { id: id()?, received: read_call(js::get(event, c"call")?)? },
         "result" => Event::Result { id: id()?, is_error: js::get(event, c"isError")?.coerce_to_bool()? },
@@ -43,9 +47,9 @@ pub fn read_event(event: Js) -> Result<Event> {
     })
 }
 
-fn required_text(owner: Js, key: &std::ffi::CStr, what: &str) -> Result<String> {
-    let text = js::string(js::get(owner, key)?).filter(|text| !text.is_empty());
-    text.ok_or_else(|| js::type_error(format!("{what} needs a string as its {}.", key.to_string_lossy())))
+fn required_text(value: Js, name: &str, owner: &str) -> Result<String> {
+    let text = js::string(value).filter(|text| !text.is_empty());
+    text.ok_or_else(|| js::type_error(format!("{owner} needs a string as its {name}.")))
 }
 
 /// `process.env`, which in a worker thread is not the process's own environment.
@@ -54,7 +58,10 @@ fn process_env(env: Env) -> Result<Js> {
 }
 
 pub fn read_host(env: Env) -> Host {
-    let variables = process_env(env).ok();
+    host_of(process_env(env).ok())
+}
+
+pub fn host_of(variables: Option<Js>) -> Host {
     Host::from_environment(|name| js::string(js::get(variables?, &CString::new(name).ok()?).ok()?))
 }
 

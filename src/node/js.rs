@@ -4,13 +4,16 @@
 
 use std::cell::Cell;
 use std::ffi::CStr;
+use std::mem::MaybeUninit;
 use std::ptr;
 use std::rc::Rc;
 
 use napi::bindgen_prelude::*;
-use napi::{JsError, JsTypeError, sys};
+use napi::{JsError, JsTypeError, check_status, sys};
 use serde::Serialize;
 use tokio::sync::oneshot;
+
+const SHORT_TEXT_BYTES: usize = 2048;
 
 pub type Js = Unknown<'static>;
 pub type Callback = FunctionRef<Js, Js>;
@@ -83,7 +86,7 @@ pub fn get(owner: Js, key: &CStr) -> Result<Js> {
     if !matches!(owner.get_type()?, ValueType::Object | ValueType::Function) {
         return make(env_of(owner), ());
     }
-    caught(env_of(owner), cast::<Object>(owner)?.get_c_named_property_unchecked(key))
+    caught(env_of(owner), Object::from_raw(owner.value().env, owner.raw()).get_c_named_property_unchecked(key))
 }
 
 pub fn global(env: Env, name: &CStr) -> Result<Js> {
@@ -91,7 +94,20 @@ pub fn global(env: Env, name: &CStr) -> Result<Js> {
 }
 
 pub fn string(value: Js) -> Option<String> {
-    is(value, ValueType::String).then(|| cast(value).ok()).flatten()
+    if !is(value, ValueType::String) {
+        return None;
+    }
+    // napi's own conversion walks the string twice, first for its length.
+    let (mut buffer, mut length) = ([MaybeUninit::<u8>::uninit(); SHORT_TEXT_BYTES], 0);
+    // SAFETY: `value` is a live string of this thread, and Node fills `length` bytes of the buffer.
+    let start = unsafe {
+        let text = buffer.as_mut_ptr().cast();
+        check_status!(sys::napi_get_value_string_utf8(value.value().env, value.raw(), text, buffer.len(), &mut length))
+            .ok()?;
+        std::slice::from_raw_parts(text.cast::<u8>(), length)
+    };
+    // With room for one more character and the NUL, nothing was cut.
+    if length + 5 <= SHORT_TEXT_BYTES { str::from_utf8(start).ok().map(str::to_owned) } else { cast(value).ok() }
 }
 
 pub fn invoke(owner: Js, method: &CStr, arguments: impl JsValuesTupleIntoVec) -> Result<Js> {

@@ -85,8 +85,8 @@ impl Copier {
             return Ok(Value::Null);
         };
         self.characters = left;
-        let text: String = js::cast(value)?;
-        if text.contains('\u{fffd}') && String::from_utf16(&string.into_utf16()?).is_err() {
+        let text = js::string(value).ok_or_else(|| Error::from_reason("The string cannot be read."))?;
+        if !text.is_ascii() && text.contains('\u{fffd}') && String::from_utf16(&string.into_utf16()?).is_err() {
             self.unreadable("The input holds a lone surrogate, so it is not valid text.".into());
         }
         Ok(text.into())

@@ -23,7 +23,7 @@ use crate::gate::Gate;
 use crate::gate::case::{Case, Surroundings};
 use crate::gate::check::{Conversation, Options};
 use crate::gate::settings::{Mode, Settings};
-use call::{read_call, read_event, read_host};
+use call::{call_of, host_of, read_call, read_event};
 use embedder::{JsEmbedder, kept};
 use js::Js;
 
@@ -31,11 +31,15 @@ use js::Js;
 #[allow(non_upper_case_globals, reason = "napi exports a constant under its own name")]
 pub const version: &str = env!("CARGO_PKG_VERSION");
 
+/// `evaluatePolicy` as JSON, or a Promise of that. index.js takes the call apart and parses the result, since reading
+/// and making objects through Node-API would take a quarter of the whole time.
 #[napi(catch_unwind)]
-pub fn evaluate_policy(env: Env, call: Js) -> Result<Js> {
-    let received = read_call(call);
-    let surroundings = Surroundings { host: Arc::new(read_host(env)), ..Surroundings::default() };
-    task::promise(env, async move { js::data(env, &Case::open(received?, surroundings).await.policy_result()) })
+pub fn rate(env: Env, tool: Js, input: Js, cwd: Js, variables: Js) -> Result<Js> {
+    let received = js::thrown(env, call_of(tool, input, cwd))?;
+    let surroundings = Surroundings { host: Arc::new(host_of(Some(variables))), ..Surroundings::default() };
+    task::value_or_promise(env, async move {
+        js::make(env, serde_json::to_string(&Case::open(received, surroundings).await.policy_result())?)
+    })
 }
 
 #[napi(js_name = "Gate")]

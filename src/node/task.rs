@@ -79,3 +79,12 @@ pub fn promise(env: Env, work: impl Future<Output = Result<Unknown<'static>>> + 
     // SAFETY: `promise` was made in the handle scope of this call.
     Ok(unsafe { Unknown::from_raw_unchecked(env.raw(), promise) })
 }
+
+/// The value that `work` makes if it is ready at once, and else a Promise of it.
+pub fn value_or_promise(
+    env: Env,
+    work: impl Future<Output = Result<Unknown<'static>>> + 'static,
+) -> Result<Unknown<'static>> {
+    let mut work = work.boxed_local();
+    (&mut work).now_or_never().unwrap_or_else(|| promise(env, work))
+}

@@ -32,7 +32,7 @@ describe("an approval", () => {
     const push = bash("git push origin topic");
     await answering(gateWith(), push, "always");
     const gate = gateWith();
-    expect(await asks(gate, { ...push, cwd: join(world.cwd, "src") })).toBe(false);
+    expect(await asks(gate, { ...bash("git -C .. push origin topic"), cwd: join(world.cwd, "src") })).toBe(false);
     expect(await asks(gate, { ...push, cwd: join(world.home, "other") })).toBe(true);
     expect(stored()).toMatchObject({ version: 1, approvals: [{ project: world.cwd, rule: "git.push" }] });
     expect([statSync(file()).mode & 0o777, git("status", "--short", "-uno").toString()]).toEqual([0o600, ""]);
@@ -74,6 +74,7 @@ describe("an approval", () => {
     for (const [approved, other] of [
       [bash("frobnicate one"), bash("frobnicate one two")],
       [bash("python3 - <<EOF\nfrob(1)\nEOF"), bash("python3 - <<EOF\nfrob(2)\nEOF")],
+      [{ ...bash("frobnicate ."), cwd: join(world.cwd, "build") }, bash("frobnicate .")],
       [bash("echo one | frobnicate"), bash("echo two | frobnicate")],
       [bash("TARGET=test frobnicate it"), bash("TARGET=prod frobnicate it")],
       [call("mcp__db__query", { sql: "select 1" }), call("mcp__db__query", { sql: "drop table users" })],

@@ -36,12 +36,24 @@ test("names what would be lost, and the script that would lose it", async () => 
   expect(marked(question.text, question)).toBe("./tidy.sh");
 });
 
-test("shows other tools as a signature, with all of an MCP call", async () => {
-  const sql = `${"select 1; ".repeat(99)}drop table users`;
-  const older = await questionFor(call("mcp", { args: JSON.stringify({ sql }), tool: "query", server: "db" }));
-  expect(older.text).toBe(`mcp(server: "db", tool: "query", args: {sql: "${sql}"})`);
-  const file = await questionFor(call("write", { content: "x".repeat(5000), path: "~/.bashrc" }));
-  expect(file.text).toBe(`write(path: "~/.bashrc", content: "${"x".repeat(300)}"… (5000 bytes))`);
+test("shows all of another tool's call, as a signature or field by field", async () => {
+  const textFor = async (tool, input) => (await questionFor(call(tool, input))).text.split("\n");
+  const older = (sql) => textFor("mcp", { args: JSON.stringify({ sql }), tool: "query", server: "db" });
+  expect(await older("select 1")).toEqual(['mcp(server: "db", tool: "query", args: {sql: "select 1"})']);
+  const sql = `${"select 1; ".repeat(999)}drop table users`;
+  expect(await older(sql)).toEqual(["mcp(", '  server: "db"', '  tool: "query"', "  args:", `    sql: "${sql}"`, ")"]);
+  const edits = [{ newText: 'b\x1b\npath: "other"', oldText: "a" }];
+  expect(await textFor("edit", { edits, path: "~/.bashrc" })).toEqual([
+    "edit(",
+    '  path: "~/.bashrc"',
+    "  edits:",
+    "    -",
+    '      oldText: "a"',
+    "      newText:",
+    "        │ b\\u{1b}",
+    '        │ path: "other"',
+    ")",
+  ]);
 });
 
 test.each([[false], ["deny"], [undefined], [null], [1], ["yes"], [{}], [{ once: null }], [[true]]])(

@@ -6,16 +6,13 @@ use serde_with::skip_serializing_none;
 
 use super::case::{Case, Level};
 use super::classification::{Classification, Source};
-use super::display::{Offsets, TextSpan, escape, escape_all, signature};
+use super::display::{Offsets, TextSpan, escape, escape_all, layout};
 use super::rating::Rating;
 use super::shapes::Shape;
-use super::user_rules::is_writer;
 use crate::judge::with_parsed_args;
 use crate::policy::Risk;
 use crate::shell::Span;
 
-/// How much of a file's new content is shown.
-const CONTENT_CHARS: usize = 300;
 /// How many more parts are listed. The whole text is always there.
 const MAX_LISTED: usize = 50;
 
@@ -93,9 +90,7 @@ impl Question {
     /// `shapes` are what an approval would remember, and `can_store` whether they may go to disk.
     pub fn new(case: &Case, rating: &Rating, shapes: &[Shape], can_store: bool) -> Self {
         let (call, parts) = (&case.call, &case.assessment.parts);
-        let longest = if is_writer(&call.tool) { CONTENT_CHARS } else { usize::MAX };
-        let text =
-            case.command().map_or_else(|| signature(&call.tool, &with_parsed_args(call), longest), str::to_owned);
+        let text = case.command().map_or_else(|| layout(&call.tool, &with_parsed_args(call)), str::to_owned);
         let offsets = Offsets::escaped(&text);
         let locate = |index: Option<usize>| {
             let part =

@@ -5,6 +5,8 @@ use serde_json::Value;
 
 use crate::shell::Span;
 
+const LINE_BYTES: usize = 90;
+
 /// A range of a string in UTF-16 units, fit for `slice`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Span"))]
@@ -72,37 +74,68 @@ pub fn escape_all<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Vec<Stri
     texts.into_iter().map(|text| escape(text.as_ref())).collect()
 }
 
-/// Such as `write(path: "a.txt", content: "…")`, with texts other than the path shortened to `longest` characters.
-pub fn signature(tool: &str, input: &Value, longest: usize) -> String {
+/// A call in one line, such as `write(path: "a.txt", content: "…")`.
+pub fn signature(tool: &str, input: &Value) -> String {
     match input {
         Value::Null => format!("{tool}()"),
-        Value::Object(_) => format!("{tool}({})", entries(input, longest)),
-        _ => format!("{tool}({})", literal(input, longest)),
+        Value::Object(_) => format!("{tool}({})", entries(input)),
+        _ => format!("{tool}({})", literal(input)),
     }
 }
 
-fn entries(object: &Value, longest: usize) -> String {
-    const FIRST: [&str; 3] = ["server", "tool", "path"];
-    let mut fields: Vec<_> = object.as_object().into_iter().flatten().collect();
-    fields.sort_by_key(|(key, _)| FIRST.iter().position(|first| first == key).unwrap_or(FIRST.len()));
-    let entry = |(key, value): (&String, &Value)| {
-        let is_plain = !key.is_empty() && key.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
-        let name = if is_plain { key.clone() } else { Value::from(key.as_str()).to_string() };
-        format!("{name}: {}", literal(value, if key == "path" { usize::MAX } else { longest }))
-    };
-    fields.into_iter().map(entry).collect::<Vec<_>>().join(", ")
+/// A call for reading: its signature where that is short, and else a line for each field. A text of several lines
+/// stands behind a bar, so that it cannot pose as a field.
+pub fn layout(tool: &str, input: &Value) -> String {
+    if fits_a_line(input) || !input.is_object() {
+        return signature(tool, input);
+    }
+    let mut lines = format!("{tool}(");
+    add_lines(&mut lines, input, "\n  ");
+    lines + "\n)"
 }
 
-fn literal(value: &Value, longest: usize) -> String {
-    match value {
-        Value::Object(_) => format!("{{{}}}", entries(value, longest)),
-        Value::Array(items) => {
-            format!("[{}]", items.iter().map(|item| literal(item, longest)).collect::<Vec<_>>().join(", "))
+fn fits_a_line(value: &Value) -> bool {
+    // Writing stops at the end of the line, however large the value is.
+    let mut line = [0; LINE_BYTES];
+    serde_json::to_writer(&mut line[..], value).is_ok() && !line.windows(2).any(|pair| pair == b"\\n")
+}
+
+/// Adds what `value` holds, each line after `start`.
+fn add_lines(lines: &mut String, value: &Value, start: &str) {
+    let inner: Vec<(String, &Value)> = match value {
+        Value::String(text) => return text.split('\n').for_each(|line| lines.extend([start, "│ ", line])),
+        Value::Array(items) => items.iter().map(|item| ("-".into(), item)).collect(),
+        _ => fields(value).map(|(name, field)| (name + ":", field)).collect(),
+    };
+    for (label, value) in inner {
+        lines.extend([start, &label]);
+        if value.as_str().map_or_else(|| fits_a_line(value), |text| !text.contains('\n')) {
+            lines.extend([" ", &literal(value)]);
+        } else {
+            add_lines(lines, value, &format!("{start}  "));
         }
-        Value::String(text) => match text.char_indices().nth(longest) {
-            Some((end, _)) => format!("{}… ({} bytes)", Value::from(&text[..end]), text.len()),
-            None => value.to_string(),
-        },
+    }
+}
+
+/// The fields of an object, with those first that say what it is about.
+fn fields(object: &Value) -> impl Iterator<Item = (String, &Value)> {
+    const FIRST: [&str; 4] = ["server", "tool", "path", "oldText"];
+    let mut fields: Vec<_> = object.as_object().into_iter().flatten().collect();
+    fields.sort_by_key(|(key, _)| FIRST.iter().position(|first| first == key).unwrap_or(FIRST.len()));
+    fields.into_iter().map(|(key, value)| {
+        let is_plain = !key.is_empty() && key.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
+        (if is_plain { key.clone() } else { Value::from(key.as_str()).to_string() }, value)
+    })
+}
+
+fn entries(object: &Value) -> String {
+    fields(object).map(|(name, value)| format!("{name}: {}", literal(value))).collect::<Vec<_>>().join(", ")
+}
+
+fn literal(value: &Value) -> String {
+    match value {
+        Value::Object(_) => format!("{{{}}}", entries(value)),
+        Value::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
         _ => value.to_string(),
     }
 }

@@ -61,7 +61,7 @@ pub fn command_of(call: &Call, redactor: &mut Redactor) -> String {
         (tool, _) if is_writer(tool) => redactor.value(&json!({"path": call.input["path"]}), COMMAND_BYTES),
         _ => redactor.value(&with_parsed_args(call), COMMAND_BYTES),
     };
-    signature(&redactor.note(&call.tool, TEXT_BYTES), &input, usize::MAX)
+    signature(&redactor.note(&call.tool, TEXT_BYTES), &input)
 }
 
 impl LogEntry {

@@ -1,7 +1,7 @@
 //! Turns risks into a verdict: user rules, approvals, `blockLevel` and the mode, part by part. It needs no judge, log
 //! or event loop.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
@@ -63,6 +63,8 @@ pub struct Rating {
     /// The parts that the judge must rate before the call runs unprompted.
     pub for_judge: Vec<usize>,
     pub standings: Vec<Standing>,
+    /// `Scene::subfolder`, found on first need.
+    folder: OnceCell<Option<String>>,
 }
 
 impl Terms<'_> {
@@ -81,7 +83,13 @@ impl Rating {
     pub fn of(case: &Case, terms: &Terms) -> Self {
         let (risk, reason, category) = case.summary();
         let classification = Classification::new(Verdict::Allow, risk, Source::Rules, reason, category);
-        let mut rating = Self { classification, stops: Vec::new(), for_judge: Vec::new(), standings: Vec::new() };
+        let mut rating = Self {
+            classification,
+            stops: Vec::new(),
+            for_judge: Vec::new(),
+            standings: Vec::new(),
+            folder: OnceCell::new(),
+        };
         if terms.mode == Mode::Yolo {
             let standings = vec![Standing::default(); case.assessment.parts.len()];
             return Self { classification: Classification::yolo(), standings, ..rating };
@@ -153,7 +161,8 @@ impl Rating {
 
         let is_consulted = settings.consult == Consult::All && is_shell_or_mcp(&case.call.tool);
         if part.open.is_some() || is_consulted && !standing.is_waived {
-            let is_approved = || shapes.of_open_part(index).is_some_and(|shape| (terms.approved)(&shape));
+            let folder = self.folder.get_or_init(|| scene.subfolder()).as_deref();
+            let is_approved = || shapes.of_open_part(index, folder).is_some_and(|shape| (terms.approved)(&shape));
             if standing.allowed_by.is_some() || is_approved() {
                 standing.is_waived = true;
             } else {
@@ -233,7 +242,8 @@ impl Rating {
         let all: Option<Vec<Vec<Shape>>> = if self.classification.risk.0 == Some(Risk::Critical) {
             None
         } else if self.stops.is_empty() {
-            self.for_judge.iter().map(|&part| shapes.of_open_part(part).map(|shape| vec![shape])).collect()
+            let folder = self.folder.get().and_then(Option::as_deref);
+            self.for_judge.iter().map(|&part| shapes.of_open_part(part, folder).map(|shape| vec![shape])).collect()
         } else {
             self.stops.iter().map(of_stop).collect()
         };

@@ -52,11 +52,13 @@ impl<'a> Shapes<'a> {
     }
 
     /// The shape that approves a part which only the judge could rate: its exact text, or that of the command that
-    /// runs its script.
-    pub fn of_open_part(&self, index: usize) -> Option<Shape> {
+    /// runs its script. `folder` is the call's own, where that is not the project's root.
+    pub fn of_open_part(&self, index: usize, folder: Option<&str>) -> Option<Shape> {
         let parts = &self.case.assessment.parts;
         let outermost_script = self.case.runners(&parts[index]).filter(|&runner| parts[runner].script.is_some()).last();
-        self.of_text(outermost_script.unwrap_or(index))
+        let mut shape = self.of_text(outermost_script.unwrap_or(index))?;
+        shape.pattern.extend(folder.map(|folder| format!(" (in {folder})")));
+        Some(shape)
     }
 
     /// The shape of a part's own text, or of the whole command where the rest of that bears on what the part does.
@@ -66,7 +68,7 @@ impl<'a> Shapes<'a> {
             "bash" if !part.exact => return None,
             "bash" if !self.is_steered(part) => part.text.clone(),
             "bash" => self.case.command().filter(|command| command.len() <= MAX_COMMAND_BYTES)?.to_owned(),
-            tool => signature(tool, &with_parsed_args(call), usize::MAX),
+            tool => signature(tool, &with_parsed_args(call)),
         };
         Some(self.shape(index, EXACT, text))
     }

@@ -64,6 +64,15 @@ pub struct Scene<'a> {
     pub project: &'a dyn Fn() -> String,
 }
 
+impl Scene<'_> {
+    /// The folder of a shell call, from the project's root, unless it is that root.
+    pub fn subfolder(&self) -> Option<String> {
+        let cwd = matches!(self.call.tool.as_str(), "bash" | "powershell").then(|| real(Path::new(&self.call.cwd)))?;
+        let below = cwd.strip_prefix((self.project)()).unwrap_or(&cwd);
+        Some(below.display().to_string()).filter(|below| !below.is_empty())
+    }
+}
+
 impl TryFrom<String> for UserRule {
     type Error = String;
 

@@ -99,7 +99,7 @@ pub fn facts(subject: Subject, hints: &Value, redactor: &mut Redactor) -> Map<St
 }
 
 fn open_note(part: &Part) -> Option<String> {
-    Some(format!("{} ({})", part.open.as_ref()?, part.text))
+    Some(format!("{} ({})", part.open.as_ref()?.trim_start_matches("Not understood: "), part.text))
 }
 
 /// The input, with the older `mcp` tool's `args` opened where they came as a JSON string.

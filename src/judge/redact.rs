@@ -203,6 +203,7 @@ mod tests {
             r#"print("token:", len(found), "of them")"#,
             "git push -u https://example.com/app.git",
             "mkdir -p build && grep API_KEY src",
+            "Shows a secret: .env.",
         ] {
             assert_eq!(Redactor::default().code(text, 1000), text);
         }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use crate::rules;
 use crate::workspace::tokens::{find_tokens, is_secret_name};
 
 /// A name with what joins it to its value: an assignment, a field, a header, a flag or `config set`.
@@ -52,10 +53,13 @@ pub fn find_secrets(text: &str) -> Vec<Range<usize>> {
         let (Some(name), start) = (group(&captures), captures.get_match().end()) else { continue };
         // `-pMySecret` is a password, not a flag that takes one.
         let is_password = led_in.binary_search_by_key(&(name.start + 1), |value| value.start).is_ok();
-        let name = text[name].rsplit(['/', ':']).next().unwrap_or_default();
+        let (through_name, name) = (&text[..name.end], &text[name]);
+        let name = name.rsplit(['/', ':']).next().unwrap_or_default();
         if start >= value_end
             && !is_password
             && names_a_secret(name)
+            // In our own "Shows a secret: .env" a file follows, and no value.
+            && !rules::ALL.iter().any(|rule| through_name.ends_with(rule.reason))
             && let Some(value) = value_at(text, start, name.eq_ignore_ascii_case("cookie"))
             && is_secret_field(name, &text[value.clone()])
         {

@@ -65,7 +65,7 @@ export async function prepare(scenario) {
       scenario.pi ?? PI,
       ...["--model", "rig/agent", "--no-builtin-tools"],
       ...(scenario.session ?? ["--no-session"]),
-      ...[here("before.mjs"), ...extensions, here("after.mjs")].flatMap((path) => ["--extension", path]),
+      ...[here("before.ts"), ...extensions, here("after.mjs")].flatMap((path) => ["--extension", path]),
       ...(scenario.piArgs ?? []),
     ],
     env: {

@@ -1,4 +1,5 @@
 // Loaded before the gate. Replaces pi's tools with stubs that keep their schemas and only record.
+// It is TypeScript so that pi lends it the modules that it has loaded. Node would load all of pi a second time.
 import {
   createBashToolDefinition,
   createEditToolDefinition,

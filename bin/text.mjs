@@ -15,6 +15,7 @@ const COLOURS = {
   high: "error",
   critical: "error",
 };
+const GRADES = ["safe", "low", "open", "medium", "high", "critical"];
 const BRIEF_LENGTH = 200;
 
 /**
@@ -86,32 +87,48 @@ export function verdictLines({ verdict, risk, reason, rule, source, safer, needs
 }
 
 /**
+ * For each part, the worst of itself and the parts that it runs.
+ * @param {Explanation["parts"]} parts
+ */
+function gradesOf(parts) {
+  const ranks = parts.map(({ risk, open }) => Math.max(GRADES.indexOf(risk), open ? GRADES.indexOf("open") : 0));
+  for (const [index, { parent }] of [...parts.entries()].reverse()) {
+    if (parent !== undefined) ranks[parent] = Math.max(ranks[parent], ranks[index]);
+  }
+  return ranks.map((rank) => GRADES[rank]);
+}
+
+/**
  * The verdict, then each part with its effects and rules, under the part that runs it.
  * @param {Explanation} explanation
  * @param {Paint} paint
  * @returns {string[]}
  */
 export function explanationLines(explanation, paint) {
+  const grades = gradesOf(explanation.parts);
+  /** @param {string} risk */
+  const isAsked = (risk) => explanation.verdict === "ask" && (risk !== "low" || explanation.risk === "low");
   /** @type {number[]} */
   const depths = [];
-  const parts = explanation.parts.flatMap((part) => {
+  const parts = explanation.parts.flatMap((part, index) => {
     const depth = part.parent === undefined ? 0 : depths[part.parent] + 1;
     depths.push(depth);
     const indent = "  ".repeat(depth);
-    const risk = part.open && (part.risk === "safe" || part.risk === "low") ? "open" : part.risk;
+    // Beside a worse finding, a low one would only reassure.
+    const findings = part.findings.filter(({ risk }) => risk !== "low" || part.risk === "low");
     const notes = [
       ...part.effects,
-      ...part.findings.flatMap(({ rule, reason, patterns }) => [
+      ...findings.flatMap(({ rule, risk, reason, patterns }) => [
         `${paint(rule, "accent")}: ${reason}`,
-        ...patterns.map((pattern) => `  an approval remembers: ${pattern}`),
+        ...(isAsked(risk) && patterns.length ? [`  an approval remembers: ${brief(patterns.join(", "))}`] : []),
       ]),
-      ...(part.open ? [`not understood: ${part.open}`] : []),
+      ...(part.open ? [part.open] : []),
       ...(part.userRule ? [`your rule: ${part.userRule}`] : []),
       ...(part.approved ? ["approved by you"] : []),
     ];
     const origin = part.script ? paint(`  (runs ${part.script})`, "muted") : "";
     return [
-      `${graded(risk, paint, 9)}${indent}${brief(part.text)}${origin}`,
+      `${graded(grades[index], paint, 9)}${indent}${brief(part.text)}${origin}`,
       ...notes.map((note) => `${" ".repeat(11)}${indent}${note.replaceAll("\n", " ⏎ ")}`),
     ];
   });
@@ -127,7 +144,8 @@ export function explanationLines(explanation, paint) {
  */
 export function entryLines({ timestamp, decision, risk, command, reason, source, errorDetail }, paint, wordTime) {
   const time = wordTime(new Date(timestamp));
-  const why = [source, reason, errorDetail].flatMap((text) => (text ? [brief(text)] : [])).join(": ");
+  const detail = errorDetail && !reason?.includes(errorDetail) ? errorDetail : undefined;
+  const why = [source, reason, detail].flatMap((text) => (text ? [brief(text)] : [])).join(": ");
   const plain = decision === "allowed" && risk === "safe" && source === "rules";
   return [
     `${paint(time, "muted")} ${graded(decision, paint, 9)} ${risk.padEnd(8)} ${brief(command)}`,

@@ -8,8 +8,8 @@ import { notify, show } from "./status.ts";
 
 const USAGE = "Usage: /gate approvals [list | revoke [<id> | all]]";
 
-const describe = ({ scope, pattern, script }: Approval): string =>
-  `${scope.padEnd(7)}  ${brief(pattern)}${script ? ` (until ${script} changes)` : ""}`;
+const describe = ({ scope, rule, pattern, script }: Approval): string =>
+  `${scope.padEnd(7)}  ${rule}: ${brief(pattern)}${script ? ` (until ${script} changes)` : ""}`;
 const withId = (approval: Approval): string => `${approval.id}  ${describe(approval)}`;
 
 export async function manageApprovals(gate: Gate, ctx: ExtensionContext, args: string): Promise<void> {

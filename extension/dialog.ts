@@ -14,12 +14,17 @@ import type { ConfirmRequest } from "../index.js";
 import { type Choice, choicesOf, type Row, riskColour, wordQuestion } from "./question.ts";
 
 /** Rows that pi keeps for itself: the footer, the working line and one of the transcript. */
-const HOST_ROWS = 7;
+const HOST_ROWS = 6;
+/** The two rules, and the gap above the choices. */
+const FRAME_ROWS = 3;
 const LABEL_COLUMNS = 11;
 /** Nobody has read the dialog this soon, so a key was meant for the editor or for the dialog before. */
 const OPENING_MS = 250;
 /** After such a key, or with a draft in the editor, keys count again once they pause for this long. */
 const TYPING_PAUSE_MS = 700;
+
+type WrappedRow = { rank: number; lines: string[] };
+type Wrapped = { width: number; title: string; call: string[]; details: WrappedRow[] };
 
 type Host = {
   tui: TUI;
@@ -41,7 +46,7 @@ export class PermissionDialog implements Component {
   /** Runs while keys are ignored. */
   #hold?: NodeJS.Timeout;
   #hint = "";
-  #wrapped?: { width: number; title: string; call: string[]; details: string[] };
+  #wrapped?: Wrapped;
   readonly #close = (): void => this.#host.done(undefined);
 
   constructor(request: ConfirmRequest, host: Host) {
@@ -88,17 +93,24 @@ export class PermissionDialog implements Component {
   render(width: number): string[] {
     const { theme, tui } = this.#host;
     const { title, call, details } = this.#wrap(width);
+    const stroke = (length: number): string => theme.fg(riskColour(this.#request.risk), "─".repeat(length));
     const rule = (text: string): string =>
-      text + theme.fg(riskColour(this.#request.risk), "─".repeat(Math.max(0, width - visibleWidth(text))));
-    const dashes = theme.fg(riskColour(this.#request.risk), "──");
-    const top = rule(`${dashes} ${theme.bold(title)} `);
-    const bottom = ["", ...this.#choiceLines(), rule(`${dashes} ${theme.fg("dim", `esc deny${this.#hint}`)} `)];
+      `${stroke(2)} ${text} ${stroke(Math.max(0, width - visibleWidth(text) - 4))}`;
 
-    const room = Math.max(2, tui.terminal.rows - HOST_ROWS - bottom.length - 1);
-    // The reason stays in sight while the call scrolls, unless that would leave the call too little.
-    const pinned = details.length <= room - Math.min(call.length, Math.ceil(room / 3)) ? details : [];
-    const body = this.#window(pinned.length ? call : [...call, ...details], room - pinned.length);
-    return [top, ...body, ...pinned, ...bottom].map((line) => truncateToWidth(line, width));
+    const rows = tui.terminal.rows - HOST_ROWS - FRAME_ROWS;
+    const needed = call.length + linesOf(details).length;
+    const choices = this.#choiceLines(needed + this.#choices.length <= rows ? 0 : width);
+    const room = Math.max(2, rows - choices.length);
+    const pinned = needed <= room ? details : pin(details, room - Math.min(call.length + 2, Math.ceil(room / 2)));
+    const scrolling = [...call, ...linesOf(details.filter((row) => !pinned.includes(row)))];
+    return [
+      rule(theme.bold(title)),
+      ...this.#window(scrolling, room - linesOf(pinned).length),
+      ...linesOf(pinned),
+      "",
+      ...choices,
+      rule(theme.fg("dim", `esc deny${this.#hint}`)),
+    ].map((line) => truncateToWidth(line, width));
   }
 
   #holdKeys(isTyping: boolean): void {
@@ -112,11 +124,17 @@ export class PermissionDialog implements Component {
     this.#hint = isTyping ? " · other keys count once you pause" : "";
   }
 
-  #choiceLines(): string[] {
+  /** As many choices to a line as fit in `width`, and at least one. */
+  #choiceLines(width: number): string[] {
     const { theme } = this.#host;
-    return this.#choices.map(({ key, label }, index) =>
-      index === this.#cursor ? theme.fg("accent", ` → ${key}  ${label}`) : `   ${theme.fg("muted", key)}  ${label}`,
-    );
+    const lines: string[] = [];
+    for (const [index, { key, label }] of this.#choices.entries()) {
+      const isCurrent = index === this.#cursor;
+      const choice = isCurrent ? theme.fg("accent", ` → ${key}  ${label}`) : `   ${theme.fg("muted", key)}  ${label}`;
+      const fits = index > 0 && visibleWidth(lines.at(-1) + choice) <= width;
+      lines.push(fits ? lines.pop() + choice : choice);
+    }
+    return lines;
   }
 
   #window(lines: string[], rows: number): string[] {
@@ -124,12 +142,12 @@ export class PermissionDialog implements Component {
     this.#pageRows = Math.max(1, rows - 1);
     this.#scroll = Math.max(0, Math.min(this.#scroll, lines.length - this.#pageRows));
     const end = this.#scroll + this.#pageRows;
-    const position = `lines ${this.#scroll + 1}–${end} of ${lines.length} · PgUp/PgDn to read the rest`;
+    const position = `lines ${this.#scroll + 1}–${end} of ${lines.length} · PgUp/PgDn for more`;
     const hint = " ".repeat(LABEL_COLUMNS + 1) + this.#host.theme.fg("warning", position);
     return [...lines.slice(this.#scroll, end), hint];
   }
 
-  #wrap(width: number): { title: string; call: string[]; details: string[] } {
+  #wrap(width: number): Wrapped {
     if (this.#wrapped?.width !== width) {
       const { theme } = this.#host;
       const { title, call, details } = wordQuestion(this.#request, (text, fg, bold) => theme.style(text, { fg, bold }));
@@ -138,8 +156,23 @@ export class PermissionDialog implements Component {
           const lead = index ? "" : label;
           return ` ${lead}${" ".repeat(LABEL_COLUMNS - visibleWidth(lead))}${line}`;
         });
-      this.#wrapped = { width, title, call: call.flatMap(wrap), details: details.flatMap(wrap) };
+      const wrapped = details.map((row) => ({ rank: row.rank, lines: wrap(row) }));
+      this.#wrapped = { width, title, call: call.flatMap(wrap), details: wrapped };
     }
     return this.#wrapped;
   }
+}
+
+const linesOf = (rows: WrappedRow[]): string[] => rows.flatMap(({ lines }) => lines);
+
+/** The rows that stay in sight while the rest scrolls: by rank, those that fit in `room` lines. */
+function pin(rows: WrappedRow[], room: number): WrappedRow[] {
+  const pinned = new Set<WrappedRow>();
+  let left = room;
+  for (const row of rows.toSorted((a, b) => a.rank - b.rank)) {
+    if (row.lines.length > left) continue;
+    pinned.add(row);
+    left -= row.lines.length;
+  }
+  return rows.filter((row) => pinned.has(row));
 }

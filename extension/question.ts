@@ -11,8 +11,8 @@ export type Choice = {
 /** Styles one line. RPC has no styles, so nothing may rely on them alone. */
 export type Paint = (text: string, colour: ThemeColor, bold?: boolean) => string;
 
-/** A paragraph, whose later lines hang under its first. */
-export type Row = { label: string; text: string };
+/** A paragraph, whose later lines hang under its first. Where room is short, the lowest `rank` stays in sight first. */
+export type Row = { label: string; text: string; rank: number };
 
 export type Question = { title: string; call: Row[]; details: Row[] };
 
@@ -23,6 +23,10 @@ const CHOICES: Choice[] = [
   { answer: "deny", key: "n", label: "Deny" },
   { answer: "explain", key: "t", label: "Deny and tell the agent why" },
 ];
+
+/** "Remembers" points at what stands above it, in place of more characters or names than these. */
+const LONGEST_REPEATED = 60;
+const NAMES_REPEATED = 4;
 
 const RATED_BY: Record<string, string> = { screen: "judge", review: "judge", cache: "judge", user: "your rule" };
 
@@ -41,36 +45,31 @@ export function wordQuestion(request: ConfirmRequest, paint: Paint): Question {
       .map((line) => paint(line, ...style))
       .join("\n");
   const risky = (text: string): string => byLine(text, colour, true);
-  const row = (label: string, text: string): Row => ({ label: paint(label, "muted"), text });
+  const row = (label: string, text: string, rank = 4): Row => ({ label: paint(label, "muted"), text, rank });
   const origin = (script?: string): string => (script ? byLine(`  (in ${script})`, "muted") : "");
 
   const asking = [request, ...request.alsoAsks];
-  const whole = asking.some(({ part }) => part === text.trim());
-  const call = whole
-    ? [row("Risky", risky(text))]
+  const riskyLabel = risk === "unknown" ? "Not rated" : "Risky";
+  const spans = asking.map(({ span }) => span);
+  const call = asking.some(({ part }) => part === text.trim())
+    ? [row(riskyLabel, risky(text))]
     : [
-        ...new Map(asking.map(({ part, script }) => [part, row("Risky", risky(part) + origin(script))])).values(),
-        row(
-          "Full call",
-          mark(
-            text,
-            asking.map(({ span }) => span),
-            risky,
-          ),
-        ),
+        ...new Map(asking.map(({ part, script }) => [part, row(riskyLabel, risky(part) + origin(script))])).values(),
+        row("Full call", mark(text, spans, risky)),
       ];
 
   const ratedBy = RATED_BY[request.source];
+  const unrated = [...new Set(request.notUnderstood)].filter((open) => !asking.some(({ part }) => part === open));
   const details = [
-    row("Risk", `${risky(risk)}${ratedBy ? paint(` (${ratedBy})`, "muted") : ""} · ${request.reason}`),
+    row("Risk", `${risky(risk)}${ratedBy ? paint(` (${ratedBy})`, "muted") : ""} · ${request.reason}`, 1),
     ...subjectRows(request, request.category === "loss" ? "Would lose" : "Affects"),
     ...request.alsoAsks.flatMap((other) => [
       row("Also", `${other.risk} · ${other.reason}`),
       ...subjectRows(other, "Affects"),
     ]),
-    ...request.notUnderstood.map((part) => row("Not rated", part)),
+    ...unrated.map((part) => row("Not rated", part, 2)),
     ...(safer ? [row("Safer", safer)] : []),
-    ...request.patterns.map((pattern, index) => row(index ? "" : "Remembers", byLine(pattern, "accent"))),
+    ...(request.patterns.length ? [row("Remembers", byLine(remembered(request), "accent"), 3)] : []),
   ];
   return { title: `Allow this ${tool} call?`, call, details };
 
@@ -78,6 +77,15 @@ export function wordQuestion(request: ConfirmRequest, paint: Paint): Question {
   function subjectRows({ reason, subjects }: { reason: string; subjects: string[] }, label: string): Row[] {
     return subjects.every((subject) => reason.includes(subject)) ? [] : [row(label, subjects.join(", "))];
   }
+}
+
+/** What an approval would remember. A bare file name says too little, and the whole call need not stand twice. */
+function remembered({ text, patterns, subjects, alsoAsks }: ConfirmRequest): string {
+  if (patterns.length === 1 && patterns[0] === text && text.length > LONGEST_REPEATED) return "exactly this call";
+  const named = new Set(subjects);
+  if (alsoAsks.length || !patterns.every((pattern) => named.has(pattern))) return patterns.join("\n");
+  const isLongList = patterns.length > NAMES_REPEATED && new Set(patterns).size === named.size;
+  return `this risk, only for ${isLongList ? `the ${named.size} named above` : patterns.join(", ")}`;
 }
 
 /** Sets each span between guillemets. Spans that overlap become one. */

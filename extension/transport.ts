@@ -21,7 +21,9 @@ export async function askModel(registry: ModelRegistry, request: JudgeRequest): 
   if (reply.finishReason !== "error" && reply.finishReason !== "aborted") return { ...reply, error: undefined };
   // A stream that breaks after a 200 is a connection error, which has no status.
   const refusal = response && response.status >= 300 ? response : undefined;
-  return { ...refusal, usage: reply.usage, error: reply.error ?? "The request failed." };
+  // The gate names the status itself.
+  const error = refusal ? reply.error?.replace(new RegExp(`^${refusal.status}:? `), "") : reply.error;
+  return { ...refusal, usage: reply.usage, error: error ?? "The request failed." };
 }
 
 type Attempt = { signal: AbortSignal; maxRetries: 0; onResponse: (response: ProviderResponse) => void };

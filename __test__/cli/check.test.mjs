@@ -44,10 +44,10 @@ test("explain lists each part with its effects and rule, under the part that run
   const { status, stdout } = portcullis(["explain", "npm run ship && rm plan.md; frobnicate"]);
   expect(status).toBe(0);
   expect(stdout).toMatch(
-    /npm run ship +\(runs package\.json: ship\)\n(.*\n)*medium {5}git push\n(.*\n)* {13}git\.push: /,
+    /medium +npm run ship +\(runs package\.json: ship\)\n(.*\n)*medium {5}git push\n(.*\n)* {13}git\.push: /,
   );
-  expect(stdout).toMatch(/high {5}rm plan\.md\n +deletes .*plan\.md\n(.*\n)* +loss\.uncommitted: /);
-  expect(stdout).toMatch(/open {5}frobnicate\n(.*\n)* +not understood: /);
+  expect(stdout).toMatch(/high {5}rm plan\.md\n +deletes .*plan\.md\n +loss\.uncommitted: /);
+  expect(stdout).toMatch(/open {5}frobnicate\n(.*\n)* +Not understood: /);
 });
 
 test("a command's control characters never reach the terminal", () => {

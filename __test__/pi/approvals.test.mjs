@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { bash, createSandbox, runPi, until } from "./rig/index.mjs";
-import { FORCE_PUSH, outcomes, PUSH, READ } from "./scenario.mjs";
+import { FORCE_PUSH, outcomes, PUSH, READ, unknown } from "./scenario.mjs";
 
 function keptSandbox() {
   const sandbox = createSandbox();
@@ -30,6 +30,20 @@ describe("the choices over RPC", () => {
     expect(run.blockedEvents).toEqual(
       ["medium", "high"].flatMap((risk) => [{ active: true, label: expect.stringContaining(risk) }, { active: false }]),
     );
+  });
+
+  test("say what an approval of a loss, or of a long call, would cover", async () => {
+    const run = await runPi({
+      files: { "app/plan.md": "never committed\n" },
+      judge: { fault: 503 },
+      turns: [bash("rm plan.md"), unknown("word ".repeat(20).trim())],
+    });
+    expect(run.dialogs[0].title).toMatch(/\nRemembers: this risk, only for plan\.md$/);
+    expect(run.dialogs[1].title.split("\n").slice(1)).toEqual([
+      expect.stringMatching(/^Not rated: frobnicate word/),
+      expect.stringMatching(/^Risk: unknown · .*HTTP 503: (?!503)/),
+      "Remembers: exactly this call",
+    ]);
   });
 
   test("allow once, deny, deny with a reason and a dismissal each hold for one call", async () => {

@@ -98,6 +98,15 @@ test("a long call scrolls under its risky part, and the reason and choices stay 
   expect(last).toMatch(/»git push --force origin main«.*Risk +high.*→ n {2}Deny/s);
 });
 
+test("in a short terminal the reason, what is not rated and the pattern outstay a long list of files", async () => {
+  const files = Object.fromEntries(Array.from({ length: 60 }, (_, index) => [`app/drafts/chapter-${index}.md`, "x"]));
+  const tui = await start({ rows: 24, files, turns: [bash("rm -r drafts && frobnicate")] });
+  const lines = await tui.dialog("drafts");
+  expect(lines[1]).toBe(" Risky      rm -r drafts");
+  expect(lines.join("\n")).toMatch(/Would lose .*PgDn.*Risk +high.*Not rated +frobnicate.*Remembers +\S.*→ n {2}Deny/s);
+  expect(lines.at(-3)).toMatch(/Allow once.*this session/);
+});
+
 test("a risky part wider than the screen is wrapped and not cut, also after a resize", async () => {
   const name = `${"宽".repeat(30)}${"x".repeat(120)}-end`;
   const tui = await start({ rows: 40, turns: [bash(`git push --force origin ${name}`)] });

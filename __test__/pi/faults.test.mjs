@@ -82,10 +82,12 @@ test.concurrent.for(EVERY_WAY)(
       mode,
       settings: through(api, {}, { maxRetries: 1, timeoutMs: 1500 }),
       judge: { fault: "stall" },
+      prompts: ["Do the task.", "/gate status"],
       turns: [unknown("a")],
     });
     expect(outcomes(run)).toEqual([refused(mode)]);
-    expect(run.judgeRequests).toHaveLength(2);
+    // The gate's own count, since on a slow machine an attempt may time out before it arrives.
+    expect([...run.notices, run.stderr].join()).toContain("2 requests");
     expect(run.log[0].errorDetail).toContain("1500");
   },
 );

@@ -88,7 +88,7 @@ test("a long call scrolls under its risky part, and the reason and choices stay 
   const first = await tui.dialog("line-0");
   expect(first[1]).toBe(" Risky      git push --force origin main");
   tui.press("PageDown");
-  await tui.dialog(/lines [2-9]\d*–/);
+  await tui.dialog(/lines (?!1–)/);
   tui.press("Home");
   await tui.dialog("lines 1–");
   tui.type("\u001b[<65;20;12M"); // The wheel turns down, over the dialog.

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, test } from "vitest";
 import { runPi, until } from "./rig/index.mjs";
 import { gateSettings, MODES, outcomes, READ, rated, refused, requestsAbout, unknown } from "./scenario.mjs";
@@ -126,11 +127,32 @@ describe.concurrent.each(["host", "openai-completions"])("over %s", (api) => {
   });
 });
 
-test("an outage costs a few requests and one notice, and then the fallback applies at once", async () => {
-  const calls = Array.from({ length: 8 }, (_, index) => unknown(`call-${index}`));
-  const run = await runPi({ settings: gateSettings(), judge: { fault: 503 }, turns: [...calls, READ] });
-  expect(outcomes(run)).toEqual([...calls.map(() => "asked, blocked"), "ran"]);
-  expect(run.judgeRequests.length).toBeLessThanOrEqual(3);
+test.concurrent("in an outage the fallback applies at once, with one notice, until the judge is back", async ({
+  expect,
+}) => {
+  let isDown = true;
+  async function askUntilJudged({ send, events, provider }) {
+    const count = (wanted) => events().filter(({ type }) => type === wanted).length;
+    isDown = false;
+    for (const sent = provider.judgeRequests.length; provider.judgeRequests.length === sent; await sleep(1000)) {
+      const settled = count("settled");
+      send({ id: "aside", type: "prompt", message: "Try again." });
+      await until(() => count("settled") > settled);
+    }
+  }
+  const during = Array.from({ length: 8 }, (_, index) => unknown(`during-${index}`));
+  const later = Array.from({ length: 100 }, (_, index) => [unknown(`later-${index}`), "done"]);
+  const run = await runPi({
+    settings: gateSettings(),
+    judge: { reply: rated("low"), rules: [{ match: () => isDown, fault: 503 }] },
+    prompts: ["Do the task.", askUntilJudged],
+    turns: [...during, READ, "done", ...later.flat()],
+  });
+  expect(outcomes(run).slice(0, 9)).toEqual([...during.map(() => "asked, blocked"), "ran"]);
+  // Three, and on a slow machine the first of the later tries.
+  expect(requestsAbout(run, "during").length).toBeLessThanOrEqual(4);
   expect(run.notices).toHaveLength(1);
-  expect(run.statuses.at(-1)).toBe("gate standard · judge is down");
+  expect(run.statuses).toContain("gate standard · judge is down");
+  expect(outcomes(run).at(-1)).toBe("ran");
+  expect(run.statuses.at(-1)).toBe("gate standard");
 });

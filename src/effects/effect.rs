@@ -76,6 +76,21 @@ pub enum Change {
     MoveAway,
 }
 
+impl Change {
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Touch => "creates",
+            Self::Permissions => "changes the permissions of",
+            Self::Edit => "edits",
+            Self::Fill => "writes files in",
+            Self::Replace { .. } => "writes",
+            Self::Delete { .. } => "deletes",
+            Self::Empty => "empties",
+            Self::MoveAway => "moves",
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub enum Destination {
     Host(String),

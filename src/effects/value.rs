@@ -80,6 +80,8 @@ pub enum Origin {
     Everything,
     /// The id of a process that this command started.
     OwnProcess,
+    /// The words that this action prints.
+    Printed(usize),
     /// The path of a process substitution, with what can be read from it.
     Pipe(Rc<Value>),
     /// The whole content of the file at this real path.
@@ -197,7 +199,7 @@ impl Value {
         let same_files = self.files.as_ref().map(Rc::as_ptr) == other.files.as_ref().map(Rc::as_ptr);
         if self.text == other.text && same_files {
             let same_origin = std::mem::discriminant(&self.origin) == std::mem::discriminant(&other.origin)
-                && !matches!(self.origin, Origin::Pipe(_) | Origin::Content(_));
+                && !matches!(self.origin, Origin::Printed(_) | Origin::Pipe(_) | Origin::Content(_));
             Self {
                 thinned: self.thinned || other.thinned,
                 origin: if same_origin { self.origin } else { Origin::Glob },
@@ -214,7 +216,7 @@ impl Value {
     pub fn some_lines(&self) -> Self {
         match self.text.trim_end_matches('\n') {
             line if self.files.is_some() && !line.contains('\n') => Self { thinned: true, ..self.with_text(line) },
-            _ if self.is_words() => Self { taint: self.taint.clone(), ..Self::word() },
+            _ if self.is_words() => Self { taint: self.taint.clone(), origin: self.origin.clone(), ..Self::word() },
             _ => Self::tainted(self.taint.clone()),
         }
     }

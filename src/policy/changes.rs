@@ -61,10 +61,18 @@ pub fn rate<'e>(
         (Zone::Temp, _) if removes && disk.temp_root(real) == Some(real) => &rules::OUTSIDE_DELETE,
         (Zone::Temp | Zone::Workspace, _) => &rules::WORK_EDIT,
     };
-    findings.add_path(rule, disk, real);
     if rule != &rules::WORK_EDIT {
-        return;
+        let name = disk.display(real);
+        // A new file replaces nothing, but a hidden one may configure a program.
+        let is_new =
+            rule == &rules::OUTSIDE_WRITE && disk.real_kind(real) == Kind::Absent && !path::name(real).starts_with('.');
+        let pattern = match path::parent(real).filter(|_| is_new && !matches!(change, Change::Fill)) {
+            Some(folder) => format!("makes new files in {}", disk.display(folder)),
+            None => format!("{} {name}", change.verb()),
+        };
+        return findings.add_with_pattern(rule, &name, &pattern);
     }
+    findings.add_path(rule, disk, real);
     match change {
         Change::Fill if zone == Zone::Workspace || disk.repository_of(real).is_some() => at_risk.possible.push(real),
         Change::Replace { contents, authored } => {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::effects::{Change, Destination, Effect, readable};
+use crate::effects::{Destination, Effect, readable};
 use crate::workspace::Disk;
 
 const MAX_DESCRIBED: usize = 50;
@@ -22,19 +22,7 @@ fn describe(effect: &Effect, disk: &Disk) -> Option<String> {
         Effect::Read(real) => ("reads", real),
         Effect::Work(_, folder) => ("works in", folder),
         Effect::Discard { root, .. } => ("discards changes in", root),
-        Effect::Change(place, change) => {
-            let verb = match change {
-                Change::Touch => "creates",
-                Change::Permissions => "changes the permissions of",
-                Change::Edit => "edits",
-                Change::Fill => "writes files in",
-                Change::Replace { .. } => "writes",
-                Change::Delete { .. } => "deletes",
-                Change::Empty => "empties",
-                Change::MoveAway => "moves",
-            };
-            (verb, &place.real)
-        }
+        Effect::Change(place, change) => (change.verb(), &place.real),
         Effect::MoveBranch { branch, kept, .. } => {
             return Some(format!("moves {} to {kept}", branch.as_deref().unwrap_or("the current branch")));
         }

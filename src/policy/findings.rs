@@ -43,11 +43,18 @@ impl Findings {
     /// A finding on a path, whose approval covers that path alone.
     pub fn add_path(&mut self, rule: &'static Rule, disk: &Disk, real: &str) {
         let name = disk.display(real);
-        let exact = is_known(&name) && !name.contains('…');
-        self.add(rule, &readable(&name), exact.then_some(&name));
+        self.add_with_pattern(rule, &name, &name);
     }
 
-    pub fn finish(self) -> (Vec<Finding>, Option<String>) {
+    pub fn add_with_pattern(&mut self, rule: &'static Rule, name: &str, pattern: &str) {
+        self.add(rule, &readable(name), (is_known(pattern) && !pattern.contains('…')).then_some(pattern));
+    }
+
+    pub fn finish(mut self) -> (Vec<Finding>, Option<String>) {
+        // "Nothing is lost for good" must not stand beside a loss.
+        if self.found.iter().any(|(finding, _)| finding.rule.risk > Risk::Low) {
+            self.found.retain(|(finding, _)| finding.rule.risk > Risk::Low);
+        }
         let finish = |(mut finding, approvable): (Finding, bool)| {
             if !approvable || finding.rule.risk == Risk::Critical {
                 finding.patterns.clear();

@@ -213,11 +213,22 @@ impl<'d> Repository<'d> {
         Some(self.read(&path::join(&self.own_folder(), "HEAD"))?.strip_prefix("ref: refs/heads/")?.to_owned())
     }
 
-    pub fn default_branch(&self, remote: &str) -> Option<String> {
+    /// A file that all work trees of the repository share.
+    fn read_shared(&self, file: &str) -> Option<String> {
         let own = self.own_folder();
         let shared =
             self.read(&path::join(&own, "commondir")).map_or_else(|| own.clone(), |shared| path::join(&own, &shared));
-        let head = self.read(&format!("{shared}/refs/remotes/{remote}/HEAD"))?;
+        self.read(&path::join(&shared, file))
+    }
+
+    pub fn has_tag(&self, name: &str) -> bool {
+        let tag = format!("refs/tags/{name}");
+        self.read_shared(&tag).is_some()
+            || self.read_shared("packed-refs").is_some_and(|refs| refs.lines().any(|line| line.ends_with(&tag)))
+    }
+
+    pub fn default_branch(&self, remote: &str) -> Option<String> {
+        let head = self.read_shared(&format!("refs/remotes/{remote}/HEAD"))?;
         Some(head.strip_prefix(&format!("ref: refs/remotes/{remote}/"))?.to_owned())
     }
 }

@@ -98,9 +98,12 @@ impl Interpreter<'_> {
             commands => {
                 self.forks += 1;
                 let mut stream = None;
-                for command in commands {
+                for (index, command) in commands.iter().enumerate() {
+                    let piped = usize::from(index + 1 < commands.len());
+                    self.captures += piped;
                     stream =
                         Some(self.subshell(|shell| shell.command(command, stream.as_ref().unwrap_or(stdin)).output));
+                    self.captures -= piped;
                     self.disk.vacated.clear();
                 }
                 self.forks -= 1;
@@ -115,8 +118,8 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn command(&mut self, command: &Command, stdin: &Value) -> Outcome {
-        let outer =
-            (std::mem::replace(&mut self.span, command.span), std::mem::replace(&mut self.stdin, stdin.taint.clone()));
+        let input = (!stdin.text.is_empty()).then(|| stdin.taint.clone());
+        let outer = (std::mem::replace(&mut self.span, command.span), std::mem::replace(&mut self.stdin, input));
         let outcome = self.nested(|shell| match &command.kind {
             CommandKind::Simple { assignments, words } => shell.simple(assignments, words, &command.redirects, stdin),
             _ => shell.redirected(&command.redirects, stdin, |shell, stdin| shell.compound(&command.kind, stdin)),

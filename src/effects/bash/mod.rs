@@ -62,11 +62,12 @@ pub struct Interpreter<'d> {
     /// The span of the command being walked.
     span: Span,
     /// What the command being walked can read, which its substitutions can read too.
-    stdin: Taint,
+    stdin: Option<Taint>,
     /// The functions being walked, each with the count of forks at its call.
     calls: Vec<(String, usize)>,
     forks: usize,
-    substitutions: usize,
+    /// How many pipes and substitutions take the output of the command being walked.
+    captures: usize,
     /// How many conditions the walk is in.
     conditions: usize,
     /// The folders in which a `return`, `break` or `continue` may have left the code being walked.
@@ -91,10 +92,10 @@ impl<'d> Interpreter<'d> {
             options: Options::default(),
             frame: Frame::default(),
             span: Span::default(),
-            stdin: Taint::default(),
+            stdin: None,
             calls: Vec::new(),
             forks: 0,
-            substitutions: 0,
+            captures: 0,
             conditions: 0,
             jumps: None,
             traps: Vec::new(),
@@ -242,7 +243,7 @@ impl<'d> Interpreter<'d> {
 
     /// Whether what a command prints may reach another, through a pipe or a substitution.
     pub fn is_captured(&self) -> bool {
-        self.forks + self.substitutions > 0
+        self.captures > 0
     }
 
     fn max_depth(&self) -> usize {

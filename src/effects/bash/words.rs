@@ -219,7 +219,7 @@ impl Interpreter<'_> {
 
     /// The elements that a piece other than plain text stands for.
     fn substitute(&mut self, piece: &Piece) -> Vec<Value> {
-        self.substitutions += 1;
+        self.captures += 1;
         let elements = self.nested(|shell| match piece {
             Piece::Literal(text) | Piece::Quoted(text) => vec![text.as_str().into()],
             Piece::Parameter { parameter, .. } => shell.parameter(parameter),
@@ -229,7 +229,8 @@ impl Interpreter<'_> {
                 vec![output]
             }
             Piece::Process { body, writes } => {
-                let output = shell.subshell(|shell| shell.list(body, &Value::unknown()).output);
+                let stdin = if *writes { Value::unknown() } else { shell.inherited_input() };
+                let output = shell.subshell(|shell| shell.list(body, &stdin).output);
                 if *writes {
                     shell.show(&output.taint);
                 }
@@ -241,7 +242,7 @@ impl Interpreter<'_> {
             }
             Piece::Array(words) => vec![shell.expand_all(words).iter().fold(Value::unknown(), Value::or)],
         });
-        self.substitutions -= 1;
+        self.captures -= 1;
         let elements = elements.unwrap_or_default();
         if self.charge(elements.iter().map(|element| element.text.len() + 64).sum()) { elements } else { Vec::new() }
     }
@@ -258,7 +259,10 @@ impl Interpreter<'_> {
                 .redirected(&command.redirects, &Value::unknown(), |shell, content| shell.outcome(content.clone()))
                 .output;
         }
-        let stdin = Value::tainted(self.stdin.clone());
-        self.list(body, &stdin).output
+        self.list(body, &self.inherited_input()).output
+    }
+
+    fn inherited_input(&self) -> Value {
+        self.stdin.clone().map(Value::tainted).unwrap_or_default()
     }
 }

@@ -1,6 +1,5 @@
 //! Programs that copy, move or link: which files arrive where, and what they replace.
 
-use super::add_act;
 use crate::effects::run::{Run, Sweep};
 use crate::effects::spec::Invocation;
 use crate::effects::spec::format::{Mark, Role};
@@ -246,5 +245,5 @@ pub fn transfer(run: &mut Run, call: &mut Invocation) {
             run.doubt(format!("it fetches {}", texts(&remote).collect::<Vec<_>>().join(", ")));
         }
     }
-    rule.into_iter().for_each(|rule| add_act(call, rule));
+    rule.into_iter().for_each(|rule| call.add_act(rule));
 }

@@ -1,6 +1,5 @@
 //! Programs that make, list or delete files.
 
-use super::add_act;
 use crate::effects::Change;
 use crate::effects::run::{Run, Writing};
 use crate::effects::spec::Invocation;
@@ -94,7 +93,7 @@ pub fn chmod(run: &mut Run, call: &mut Invocation) {
         run.change(place, Change::Permissions);
     }
     if sweeping {
-        add_act(call, &rules::OUTSIDE_PERMISSIONS);
+        call.add_act(&rules::OUTSIDE_PERMISSIONS);
     }
 }
 

@@ -1,9 +1,9 @@
 //! `git`: what its commands would discard, orphan, stage or show. Their flags are in `commands/git*.toml`.
 
-use super::{add_act, copying, git_push};
+use super::{copying, git_push};
 use crate::effects::run::{Run, Sweep};
 use crate::effects::spec::Invocation;
-use crate::effects::spec::format::{Act, Mark, Prints, Role};
+use crate::effects::spec::format::{Mark, Prints, Role};
 use crate::effects::value::{Value, WORD, texts};
 use crate::effects::{Effect, SecretKind};
 use crate::rules;
@@ -171,7 +171,7 @@ fn reset(run: &mut Run, call: &Invocation) {
 
 fn branch(run: &mut Run, call: &mut Invocation) {
     if call.has("--delete") && call.has("--force") {
-        add_act(call, &rules::GIT_DELETE_BRANCH);
+        call.add_act(&rules::GIT_DELETE_BRANCH);
     } else if call.has("-M -C") || call.has("--force") && call.has("--move --copy") {
         let (target, source) =
             call.operands.split_last().map_or((None, None), |(target, source)| (Some(target), source.first()));
@@ -241,8 +241,7 @@ fn show(run: &mut Run, call: &Invocation) {
     {
         let file = operand.with_text(operand.text.rsplit(':').next().unwrap_or_default());
         if call.has("--no-index") {
-            let taint = run.tree_content(&file, &Sweep::default());
-            run.shown.add(&taint);
+            run.show_tree(&file);
         } else {
             // Of a link git prints only where it leads.
             let mut secrets = run.secrets_named(&file);
@@ -308,9 +307,9 @@ fn config(run: &mut Run, call: &mut Invocation) {
     let setting = Invocation::parse("git=", &[key.text.to_ascii_lowercase().into(), "--".into(), value]);
     let harmless = setting.is_some_and(|setting| setting.doubt.is_none() && setting.acts.is_empty());
     if harmless && !call.has("--global --system") {
-        call.acts.push(Act::Rule(rules::WORK_EDIT.id.into()))
+        call.add_act(&rules::WORK_EDIT)
     } else {
-        add_act(call, &rules::GIT_CONFIGURE)
+        call.add_act(&rules::GIT_CONFIGURE)
     }
     run.take_all(Role::Edit, call.values("--file"));
 }

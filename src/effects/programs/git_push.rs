@@ -1,26 +1,24 @@
 //! `git push`: how far it reaches, and the shape under which it is approved.
 
-use super::{add_act, git};
+use super::git;
 use crate::effects::run::Run;
 use crate::effects::spec::Invocation;
-use crate::effects::spec::format::{Act, Role};
-use crate::effects::value::texts;
+use crate::effects::spec::format::{Act, Mark, Role};
+use crate::effects::value::{readable, texts};
 use crate::rules;
 use crate::workspace::git::Repository;
 
 /// Branches that others build on, whichever is the default.
 const SHARED_BRANCHES: &[&str] =
     &["main", "master", "trunk", "develop", "dev", "stable", "staging", "prod", "production", "gh-pages"];
-/// They change nothing on the remote.
-const LOCAL_FLAGS: &str = "-u --set-upstream -v --verbose -q --quiet --progress --porcelain";
 
 pub fn push(run: &mut Run, call: &mut Invocation) {
     let refspecs: Vec<String> = texts(&call.operands).skip(1).map(str::to_owned).collect();
     if refspecs.iter().any(|refspec| refspec.starts_with('+')) {
-        add_act(call, &rules::GIT_FORCE_PUSH);
+        call.add_act(&rules::GIT_FORCE_PUSH);
     }
     if refspecs.iter().any(|refspec| refspec.trim_start_matches('+').starts_with(':')) {
-        add_act(call, &rules::GIT_DELETE_REMOTE);
+        call.add_act(&rules::GIT_DELETE_REMOTE);
     }
     let remote = call.operands.first().map_or("origin", |remote| remote.text.as_str());
     if remote.contains(':') {
@@ -29,42 +27,46 @@ pub fn push(run: &mut Run, call: &mut Invocation) {
     let root = git::roots(run).pop();
     let disk = &run.shell.disk;
     let repository = root.and_then(|root| Repository::holding(disk, &root));
-    let default = repository.as_ref().and_then(|repository| repository.default_branch(remote));
-    let current =
-        repository.and_then(|repository| repository.branch()).unwrap_or_else(|| "<the current branch>".into());
-    let is_plain = call.acts == [Act::Rule(rules::GIT_PUSH.id.into())];
+    let head_moved = disk.all_changes().any(|changes| changes.head_moved);
+    let current = repository.as_ref().and_then(Repository::branch).filter(|_| !head_moved);
+    // Outside a repository it can only fail.
+    let is_in_vain = repository.is_none() && !head_moved && disk.all_changes().all(|changes| changes.is_empty());
+
+    let is_careful = |act: &Act| *act == Act::Rule(rules::GIT_PUSH.id.into());
+    let is_careful =
+        call.acts.iter().filter(|act| !is_careful(act)).count() <= usize::from(call.has("--force-with-lease"));
     let mut words = vec!["git push"];
-    words.extend(
-        call.flags
-            .iter()
-            .filter(|given| !given.is(LOCAL_FLAGS) && given.flag.value != Some(Role::Chdir))
-            .flat_map(|given| [given.spelt.as_str()].into_iter().chain(texts(&given.values))),
-    );
+    for given in call.flags.iter().filter(|given| given.flag.mark != Some(Mark::Incidental) && !given.is("-C")) {
+        words.push(&given.spelt);
+        words.extend(texts(&given.values).filter(|_| !given.is("--force-with-lease")));
+    }
     words.push(remote);
-    let mut known = true;
+    let mut targets = Vec::new();
     for refspec in refspecs.iter().map(String::as_str).chain(refspecs.is_empty().then_some("HEAD")) {
-        known &= refspec != "HEAD" || !disk.all_changes().any(|changes| changes.head_moved);
-        let branch = if refspec == "HEAD" {
-            &current
-        } else {
-            refspec.rsplit(':').next().unwrap_or(refspec).trim_start_matches("refs/heads/")
-        };
-        let is_tag = branch.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && branch.contains('.')
-            || branch.starts_with("refs/")
-            || branch == "tag";
-        let is_topic = !is_tag
-            && !SHARED_BRANCHES.contains(&branch)
-            && !branch.starts_with("release")
-            && default.as_deref() != Some(branch)
-            && branch.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c));
-        words.push(if is_plain && is_topic {
-            "<any branch but the default>"
-        } else if refspec == "HEAD" {
-            branch
-        } else {
-            refspec
-        });
+        let target = if refspec == "HEAD" { current.as_deref() } else { Some(refspec) };
+        let is_topic = target.map_or(is_in_vain, |target| is_topic(target, remote, repository.as_ref()));
+        words.push(if is_careful && is_topic { "<any branch but the default>" } else { target.unwrap_or_default() });
+        targets.extend(target);
     }
     words.dedup();
-    run.shape = Some(known.then(|| words.join(" ")));
+    run.subject =
+        (!targets.is_empty() && run.hosts.is_empty()).then(|| readable(&format!("{} to {remote}", targets.join(", "))));
+    run.shape = Some((!words.contains(&"")).then(|| words.join(" ")));
+}
+
+/// Whether a refspec is sure to push to a branch that nobody else builds on.
+fn is_topic(refspec: &str, remote: &str, repository: Option<&Repository>) -> bool {
+    let target = refspec.rsplit(':').next().unwrap_or(refspec).trim_start_matches("refs/").trim_start_matches("heads/");
+    let branch = target.to_ascii_lowercase();
+    let is_version = branch.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && branch.contains('.');
+    let is_special = |repository: &Repository| {
+        repository.has_tag(target)
+            || repository.default_branch(remote).is_some_and(|default| default.eq_ignore_ascii_case(target))
+    };
+    !is_version
+        && !SHARED_BRANCHES.contains(&branch.as_str())
+        && !["release", "tag", "remotes/", "notes/", "for/"].iter().any(|start| branch.starts_with(start))
+        && !target.ends_with("HEAD")
+        && branch.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c))
+        && !repository.is_some_and(is_special)
 }

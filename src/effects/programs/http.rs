@@ -1,6 +1,5 @@
 //! HTTP clients: whether a request only fetches, and what it sends where.
 
-use super::add_act;
 use crate::effects::run::{Run, Writing, host_of, is_loopback};
 use crate::effects::spec::Invocation;
 use crate::effects::spec::format::{Mark, Role};
@@ -60,16 +59,13 @@ fn request(run: &mut Run, call: &mut Invocation, urls: &[Value]) {
         .collect::<Vec<_>>()
         .join(" ");
     run.shape = Some(Some(shape));
-    add_act(
-        call,
-        if method == "DELETE" {
-            &rules::REMOTE_DELETE
-        } else if files.is_empty() {
-            &rules::REMOTE_CHANGE
-        } else {
-            &rules::REMOTE_UPLOAD
-        },
-    );
+    call.add_act(if method == "DELETE" {
+        &rules::REMOTE_DELETE
+    } else if files.is_empty() {
+        &rules::REMOTE_CHANGE
+    } else {
+        &rules::REMOTE_UPLOAD
+    });
 }
 
 /// The file that a URL is saved as.
@@ -165,7 +161,7 @@ pub fn gh_api(run: &mut Run, call: &mut Invocation) {
     let endpoint = endpoint.split('/').map(any_number).collect::<Vec<_>>().join("/");
     let host = call.values("--hostname").map(|host| format!("{} ", host.text)).collect::<String>();
     run.shape = Some(Some(format!("gh api {method} {host}{endpoint} {detail}").trim_end().to_owned()));
-    add_act(call, rule);
+    call.add_act(rule);
 }
 
 fn is_number(text: &str) -> bool {

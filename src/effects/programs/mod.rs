@@ -21,9 +21,8 @@ pub use search::Search;
 
 use super::run::Run;
 use super::spec::Invocation;
-use super::spec::format::{Act, Logic};
+use super::spec::format::Logic;
 use super::value::Value;
-use crate::rules::Rule;
 
 pub fn run(logic: Logic, run: &mut Run, call: &mut Invocation) {
     match logic {
@@ -44,7 +43,7 @@ pub fn run(logic: Logic, run: &mut Run, call: &mut Invocation) {
         Logic::Install => tasks::install(run, call),
         Logic::Jq => text::jq(run, call),
         Logic::Just => tasks::just(run, call),
-        Logic::Kill => wrappers::kill(call),
+        Logic::Kill => wrappers::kill(run, call),
         Logic::Link => copying::link(run, call),
         Logic::Ls => files::ls(run, call),
         Logic::Make => tasks::make(run, call),
@@ -75,11 +74,5 @@ pub fn prepare<'v>(program: &str, arguments: &'v [Value]) -> Cow<'v, [Value]> {
         "tar" | "gtar" | "bsdtar" => archives::with_dashes(arguments).into(),
         "echo" | "printf" | "find" | "gfind" | "kill" => [&["--".into()], arguments].concat().into(),
         _ => arguments.into(),
-    }
-}
-
-fn add_act(call: &mut Invocation, rule: &Rule) {
-    if !call.dry {
-        call.acts.push(Act::Rule(rule.id.to_owned()));
     }
 }

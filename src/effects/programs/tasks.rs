@@ -109,7 +109,7 @@ pub fn install(run: &mut Run, call: &Invocation) {
         }
         let frozen = packs || call.subcommand() == "ci" || call.has("--frozen-lockfile");
         for name in if frozen { Vec::new() } else { Package::unlocked(&packages, &run.shell.disk) } {
-            run.act(&rules::PACKAGE_ADD, &name);
+            run.add_package(&rules::PACKAGE_ADD, &name);
         }
         run.work(&rules::WORK_INSTALL);
         run.task(task, &[if packs { "pack" } else { "install" }]);

@@ -1,6 +1,5 @@
 //! Programs that run other commands, or deal with processes and their environment.
 
-use super::add_act;
 use super::find::substitute;
 use crate::effects::bash::{is_name, whole_environment};
 use crate::effects::run::Run;
@@ -78,7 +77,7 @@ pub fn xargs(run: &mut Run, call: &Invocation) {
     }
 }
 
-pub fn kill(call: &mut Invocation) {
+pub fn kill(run: &mut Run, call: &mut Invocation) {
     let (signal, processes) = match call.operands.as_slice() {
         [flag, signal, processes @ ..] if flag.is("-s") || flag.is("-n") => (signal.text.as_str(), processes),
         [flag, processes @ ..] if flag.text.starts_with('-') => (&flag.text[1..], processes),
@@ -88,6 +87,12 @@ pub fn kill(call: &mut Invocation) {
     if matches!(signal, "0" | "l" | "L") || processes.iter().all(is_own) {
         return;
     }
+    // Process ids differ each time, so an approval keeps the command that finds them.
+    if let [Value { origin: Origin::Printed(finder), .. }] = processes
+        && let Some(finder) = run.shell.actions.get(*finder).filter(|finder| finder.exact)
+    {
+        run.shape = Some(Some(format!("kill $({})", finder.text)));
+    }
     let ends_everything = texts(processes).any(|process| matches!(process, "-1" | "1"));
-    add_act(call, if ends_everything { &rules::SYSTEM_POWER } else { &rules::SYSTEM_KILL });
+    call.add_act(if ends_everything { &rules::SYSTEM_POWER } else { &rules::SYSTEM_KILL });
 }

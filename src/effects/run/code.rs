@@ -4,7 +4,7 @@ use super::Run;
 use crate::effects::bash::{Folders, Interpreter, is_name};
 use crate::effects::spec::ecosystem_of;
 use crate::effects::spec::format::{Ecosystem, Role};
-use crate::effects::value::{Origin, Taint, Value, is_known, readable};
+use crate::effects::value::{Origin, Taint, UNKNOWN, Value, is_known, readable};
 use crate::effects::{Effect, Script, SecretKind};
 use crate::rules;
 use crate::workspace::tasks::package::package_name;
@@ -136,7 +136,7 @@ impl Run<'_, '_> {
             return package.clone();
         }
         if !(from_registry && well_known) {
-            self.act(&rules::PACKAGE_RUN, text);
+            self.add_package(&rules::PACKAGE_RUN, text);
         }
         name.into()
     }
@@ -186,8 +186,11 @@ impl Run<'_, '_> {
         }
         self.check_code(code);
         self.passed.add(&code.taint);
-        self.run_code(self.folders.clone(), &code.text, parameters);
-        self.output.get_or_insert_default().taint.add(&code.taint);
+        if !code.text.trim().chars().eq([UNKNOWN]) {
+            self.run_code(self.folders.clone(), &code.text, parameters);
+        }
+        self.has_code = true;
+        self.output.get_or_insert_with(|| Value::unknown().or(self.stdin)).taint.add(&code.taint);
     }
 
     fn run_code(&mut self, folders: Folders, code: &str, parameters: &[Value]) {

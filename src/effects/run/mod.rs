@@ -2,6 +2,7 @@
 
 mod code;
 mod network;
+mod patterns;
 mod reading;
 mod sql;
 mod writing;
@@ -12,11 +13,11 @@ pub use writing::{Outlet, Writing};
 
 use super::bash::{Folders, Interpreter, is_name};
 use super::spec::Invocation;
-use super::spec::format::{Act, Prints, Role};
-use super::value::{SOFTWARE_FOLDER, Taint, Value, is_known, quote_all, readable};
+use super::spec::format::{Act, Mark, Prints, Role};
+use super::value::{Origin, SOFTWARE_FOLDER, Taint, Value, is_known, readable};
 use super::{Destination, Effect, SecretKind, programs};
-use crate::rules::{self, Risk, Rule};
-use crate::workspace::tokens::{find_tokens, is_secret_name, looks_like_password};
+use crate::rules::{self, Rule};
+use crate::workspace::tokens::{is_secret_name, looks_like_password};
 
 /// Aliases are data, so a loop among them must end somewhere.
 const MAX_ALIASES: usize = 8;
@@ -49,6 +50,9 @@ pub struct Run<'r, 'd> {
     pub has_code: bool,
     /// The shell that it starts prints each command.
     pub tracing: bool,
+    has_scratch_database: bool,
+    /// What a reason names, where the command's name would say too little.
+    pub subject: Option<String>,
 }
 
 impl<'r, 'd> Run<'r, 'd> {
@@ -72,6 +76,8 @@ impl<'r, 'd> Run<'r, 'd> {
             has_source: false,
             has_code: false,
             tracing: false,
+            has_scratch_database: false,
+            subject: None,
         }
     }
 
@@ -179,6 +185,7 @@ impl<'r, 'd> Run<'r, 'd> {
         for (index, operand) in call.operands.iter().enumerate() {
             match roles.and_then(|roles| call.role_of(roles, index)) {
                 Some(role) if role.is_program() => return self.start(role, &call.operands[index..]),
+                Some(Role::Show) if call.is_marked(Mark::Recursive) => self.show_tree(operand),
                 Some(role) => self.take(role, operand),
                 None => {
                     self.passed.add(&operand.taint);
@@ -267,7 +274,7 @@ impl<'r, 'd> Run<'r, 'd> {
         if text.starts_with(['.', '/']) {
             self.project(&value.with_text(text.split('[').next().unwrap_or(text)));
         } else if !self.dry {
-            self.act(&rules::PACKAGE_ADD, text);
+            self.add_package(&rules::PACKAGE_ADD, text);
         }
     }
 
@@ -289,34 +296,13 @@ impl<'r, 'd> Run<'r, 'd> {
             if rule.category() == "work" {
                 self.work(rule);
             } else if Some(rule.risk) == worst {
-                let shape = || self.shape.clone().unwrap_or_else(|| call.shape(rule.risk >= Risk::High));
-                let pattern = (rule.risk > Risk::Low).then(shape).flatten().and_then(|shape| self.in_context(shape));
-                self.add(Effect::Act { rule, subject: call.name.clone(), pattern });
+                let pattern = self.pattern(rule, call);
+                let hosts = (!self.hosts.is_empty()).then(|| readable(&self.hosts.join(", ")));
+                let subject = self.subject.clone().or(hosts).unwrap_or_else(|| call.name.clone());
+                self.add(Effect::Act { rule, subject, pattern });
             }
         }
         found.into_iter().filter(|rule| rule.category() == "remote").max_by_key(|rule| is_public(rule))
-    }
-
-    /// Adds what else decides where a command acts: its variables and its folder.
-    fn in_context(&mut self, shape: String) -> Option<String> {
-        self.shell.charge(self.shell.scope.len() * 16);
-        let variables = self
-            .shell
-            .scope
-            .exported()
-            .into_iter()
-            .filter(|(name, value)| !value.taint.is_secret() && !is_secret_name(name));
-        let mut pattern: String =
-            variables.map(|(name, value)| format!("{name}={} ", quote_all([value.text.as_str()]))).collect();
-        pattern += &shape;
-        let disk = &self.shell.disk;
-        for folder in self.folders.known()? {
-            let real = disk.place("/", folder, true)?.real;
-            if real != disk.project() {
-                pattern += &format!(" (in {})", disk.display(&real));
-            }
-        }
-        Some(pattern).filter(|pattern| is_known(pattern) && find_tokens(pattern).next().is_none())
     }
 
     pub fn work(&mut self, rule: &'static Rule) {
@@ -328,7 +314,7 @@ impl<'r, 'd> Run<'r, 'd> {
     fn finish(mut self, call: &mut Invocation) -> Value {
         let stdin = self.stdin;
         match call.field(|spec| spec.stdin).filter(|_| !stdin.text.is_empty()) {
-            Some(Role::Upload) => self.sent.add(&stdin.taint),
+            Some(Role::Upload) => self.upload_input(call),
             Some(_) if self.has_code => {}
             Some(Role::Sql) => self.sql(stdin),
             Some(Role::Shell) => self.shell_code(stdin, &[]),
@@ -358,7 +344,7 @@ impl<'r, 'd> Run<'r, 'd> {
         }
         let mut output = match (self.output.take(), call.prints) {
             (Some(output), _) => output,
-            (_, Some(Prints::Word)) => Value::word(),
+            (_, Some(Prints::Word)) => Value { origin: Origin::Printed(self.action), ..Value::word() },
             (_, Some(Prints::Summary)) => Value::unknown(),
             (_, Some(Prints::Folder)) => SOFTWARE_FOLDER.into(),
             (_, Some(Prints::Lines)) if !self.has_source => stdin.some_lines(),

@@ -1,9 +1,12 @@
 //! Addresses that an action contacts, and the data that it sends.
 
 use super::{Run, Sweep};
+use crate::effects::spec::Invocation;
+use crate::effects::spec::format::Act;
 use crate::effects::value::{FILE, UNKNOWN, Value, WORD, readable};
 use crate::effects::{Effect, SecretKind, value::Taint};
 use crate::rules;
+use crate::workspace::Zone;
 
 /// They hand out a cloud machine's credentials.
 const METADATA_HOSTS: &[&str] = &["169.254.169.254", "169.254.170.2", "metadata.google.internal", "fd00:ec2::254"];
@@ -78,8 +81,21 @@ impl Run<'_, '_> {
 
     /// The name or address of a database, which may hold its password.
     pub fn connection(&mut self, address: &Value) {
+        let disk = &self.shell.disk;
+        let file = address.known().filter(|file| file.starts_with('/')).and_then(|file| disk.place("/", file, true));
+        self.has_scratch_database = address.is(":memory:") || file.is_some_and(|file| disk.zone(&file) == Zone::Temp);
         self.credentials.add(&address.taint);
         self.password_in(address);
+    }
+
+    /// A few known characters, as in `echo Q |`, only end the dialogue.
+    pub(super) fn upload_input(&mut self, call: &mut Invocation) {
+        self.sent.add(&self.stdin.taint);
+        let only_fetches = call.acts.iter().all(|act| *act == Act::Rule(rules::NETWORK_FETCH.id.into()));
+        let reaches_out = self.hosts.iter().any(|host| !is_loopback(host));
+        if only_fetches && reaches_out && self.stdin.known().is_none_or(|text| text.len() > 8) {
+            call.add_act(&rules::REMOTE_UPLOAD);
+        }
     }
 
     pub fn upload(&mut self, root: &Value, sweep: &Sweep) {

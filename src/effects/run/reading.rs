@@ -194,6 +194,12 @@ impl Run<'_, '_> {
         taint
     }
 
+    pub fn show_tree(&mut self, root: &Value) {
+        let taint = self.tree_content(root, &Sweep::default());
+        self.shown.add(&taint);
+        self.has_source = true;
+    }
+
     pub fn copy_tree(&mut self, root: &Value, sweep: &Sweep) {
         let taint = self.tree_content(root, sweep);
         self.copied.add(&taint);

@@ -56,6 +56,10 @@ impl Run<'_, '_> {
             self.doubt("it runs SQL that the rules can't rate");
         }
         let rule = match classes.into_iter().max() {
+            // Its functions can still write other files.
+            Some(Class::Destroy | Class::Change) if self.has_scratch_database => {
+                return self.doubt("it changes a scratch database");
+            }
             Some(Class::Destroy) => &rules::DATABASE_DESTROY,
             Some(Class::Change) => &rules::DATABASE_CHANGE,
             _ => return,

@@ -215,6 +215,8 @@ pub enum Mark {
     Member,
     EveryMember,
     Manifest,
+    /// It changes too little to matter to an approval.
+    Incidental,
 }
 
 /// The programs whose meaning takes code. Each is a function in `src/effects/programs/`.

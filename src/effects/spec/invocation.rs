@@ -79,7 +79,7 @@ impl Invocation {
     }
 
     fn read(&mut self, mut words: &[Value]) {
-        let mut opaque = None;
+        let mut opaque = false;
         loop {
             if let Some(alias) = self.field(|spec| spec.alias.as_deref()) {
                 self.aliased = Some(alias.split(' ').map(Value::from).chain(words.iter().cloned()).collect());
@@ -93,21 +93,19 @@ impl Invocation {
             } else if takes_flags && word.text.len() > 1 && word.text.starts_with('-') {
                 self.read_flag(word, &mut words);
             } else if !self.descend(word, words) {
-                if takes_flags && (word.text.starts_with(UNKNOWN) || word.splits) {
-                    opaque = Some(word);
-                }
-                let takes_rest =
+                let role =
                     self.roles().and_then(|roles| roles.leading.get(self.operands.len()).copied().or(roles.repeated));
+                // A variable such as DATABASE_URL holds an address, not flags.
+                let is_address = role == Some(Role::Connection) && word.taint.is_secret();
+                opaque |= takes_flags && !is_address && (word.text.starts_with(UNKNOWN) || word.splits);
                 self.operands.push(word.clone());
-                if takes_rest.is_some_and(Role::is_program) {
+                if role.is_some_and(Role::is_program) {
                     self.operands.extend_from_slice(std::mem::take(&mut words));
                 }
             }
         }
         let splits = self.flags.iter().flat_map(|given| &given.values).any(|value| value.splits);
-        if (opaque.is_some() || splits)
-            && (!self.accepts_other_flags() || self.layers.iter().any(|layer| layer.has_risky_flag))
-        {
+        if (opaque || splits) && (!self.accepts_other_flags() || self.layers.iter().any(|layer| layer.has_risky_flag)) {
             self.doubt(format!("an argument of `{}` is only known at run time", self.name));
         }
     }

@@ -3,9 +3,9 @@
 use wildmatch::WildMatch;
 
 use super::Invocation;
-use super::format::{Act, Condition, Prints, Role};
+use super::format::{Act, Condition, Mark, Prints, Role};
 use crate::effects::value::{Value, is_known, quote_all, readable};
-use crate::rules::{self, Risk};
+use crate::rules::{self, Risk, Rule};
 
 impl Act {
     /// An open act ranks above those that run unasked.
@@ -78,6 +78,12 @@ impl Invocation {
         };
     }
 
+    pub fn add_act(&mut self, rule: &Rule) {
+        if !self.dry {
+            self.acts.push(Act::Rule(rule.id.to_owned()));
+        }
+    }
+
     /// `None` where that depends on a value that is not known.
     fn holds(&self, condition: &Condition) -> Option<bool> {
         if condition.flag.as_ref().is_some_and(|names| !self.has(names))
@@ -118,10 +124,16 @@ impl Invocation {
         for (index, operand) in self.operands.iter().enumerate() {
             let role =
                 roles.filter(|_| program_at.is_none_or(|at| index < at)).and_then(|roles| self.role_of(roles, index));
-            if is_free(role) { left_out = true } else { words.push(operand.text.as_str()) }
+            // An address may lead to another repository or service.
+            if is_free(role) && !operand.text.contains("://") {
+                left_out = true
+            } else {
+                words.push(operand.text.as_str())
+            }
         }
         for given in &self.flags {
-            if is_free(given.flag.value) && given.flag.does.is_none() && given.flag.instead.is_none() {
+            let matters = given.flag.does.is_some() || given.flag.instead.is_some();
+            if is_free(given.flag.value) && !matters || given.flag.mark == Some(Mark::Incidental) {
                 continue;
             }
             words.push(&given.spelt);

@@ -156,7 +156,10 @@ pub fn streamed_reply(stream: &str) -> Reply {
         answer.extend(text(["/choices/0/delta/content", "/delta/text"]));
         finish_reason = text(["/choices/0/finish_reason", "/delta/stop_reason"]).or(finish_reason);
     }
-    Reply { text: answer, ..ended_by(finish_reason.as_deref()) }
+    match finish_reason {
+        Some(why) => Reply { text: answer, ..ended_by(Some(&why)) },
+        None => Reply::failed("the stream ended with no finish reason"),
+    }
 }
 
 /// The error that a body or an event tells of. A gateway that has already sent a 200 gives the real status there.
@@ -322,6 +325,14 @@ mod tests {
         }
         let sound = choice(json!({"content": VERDICT, "refusal": null}), "stop");
         assert_eq!(Api::OpenAi.reply(&sound).unwrap().problem(), None);
+    }
+
+    #[test]
+    fn fails_a_stream_that_stops_short() {
+        let start = format!("data: {}\n\n", json!({"delta": {"text": VERDICT}}));
+        assert!(streamed_reply(&start).problem().unwrap().contains("no finish reason"));
+        let whole = streamed_reply(&format!("{start}data: {}\n\n", json!({"delta": {"stop_reason": "end_turn"}})));
+        assert_eq!((whole.problem(), whole.text.as_str()), (None, VERDICT));
     }
 
     #[test]

@@ -52,9 +52,8 @@ function startPi(cwd) {
   const footer = messages.findLast((message) => message.statusKey === "portcullis")?.statusText;
   if (!footer)
     return { name: "pi", status: "fail", detail: `pi does NOT load the gate in ${cwd}: calls run unchecked` };
-  const failure = messages.find(
-    (message) => message.method === "notify" && message.message.startsWith(`${NAME} could not`),
-  );
+  // Notices about settings start with the name and a colon, and other checks report those.
+  const failure = messages.find((message) => message.method === "notify" && message.message.startsWith(`${NAME} `));
   if (failure) return { name: "pi", status: "fail", detail: failure.message.replaceAll("\n", " ") };
   const path = commands.find(({ name }) => name.split(":")[0] === "gate")?.sourceInfo.path;
   return { name: "pi", status: "ok", detail: `pi loads ${path}, and its footer says "${footer}"` };

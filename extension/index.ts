@@ -4,6 +4,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { blockEverything } from "./broken.ts";
 import { registerGateCommand } from "./command.ts";
 import { askUser } from "./confirm.ts";
+import { warnOfOldPi } from "./pi-version.ts";
 import { type Addon, Session } from "./session.ts";
 import { completedCalls, type StreamEvent } from "./stream.ts";
 
@@ -27,7 +28,10 @@ function guard(pi: ExtensionAPI, addon: Addon): void {
   const session = new Session(pi, addon);
   registerGateCommand(pi, session);
 
-  pi.on("session_start", (_event, ctx) => session.refresh(ctx));
+  pi.on("session_start", (_event, ctx) => {
+    warnOfOldPi(ctx);
+    session.refresh(ctx);
+  });
   pi.on("session_shutdown", (event) => session.stop(event.reason === "reload"));
   pi.on("agent_start", (_event, ctx) => session.refresh(ctx));
   pi.on("agent_end", (_event, ctx) => session.gate(ctx).observe({ type: "cancel" }));

@@ -1,6 +1,7 @@
-import { readdirSync, renameSync } from "node:fs";
+import { readdirSync, renameSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { copyPackage, createSandbox, runPi } from "./rig/index.mjs";
+import { copyPackage, createSandbox, PACKAGE, runPi } from "./rig/index.mjs";
 import { FORCE_PUSH, outcomes, READ } from "./scenario.mjs";
 
 let sandbox;
@@ -61,6 +62,15 @@ test("/reload after an update blocks, names both versions and asks for a restart
   });
   expect(outcomes(run)).toEqual(["ran", "blocked"]);
   expect(run.calls[1].result).toMatch(/is version \d+\.\d+\.\d+, not 9\.9\.9.*restart/s);
+});
+
+test("an old pi gets a notice, and the rules still apply", async () => {
+  // pi reads its version from the folder that PI_PACKAGE_DIR names.
+  sandbox.write({ "old/package.json": { name: "pi", version: "1.9.0" } });
+  symlinkSync(join(PACKAGE, "node_modules/@earendil-works/pi-coding-agent/dist"), sandbox.path("old/dist"));
+  const run = await runPi({ sandbox, env: { PI_PACKAGE_DIR: sandbox.path("old") }, turns: [READ, FORCE_PUSH] });
+  expect(run.notices).toEqual([expect.stringContaining("needs pi 1.11 or later, not 1.9.0")]);
+  expect(outcomes(run)).toEqual(["ran", "asked, blocked"]);
 });
 
 test("after /reload the mode holds, and the judge and the dialog still reach pi", async () => {

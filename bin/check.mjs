@@ -49,6 +49,9 @@ async function rate(operands, flags) {
   const text = operands[0] === "-" ? await readAll(process.stdin) : operands[0];
   if (!text.trim()) throw new UsageError("The command is empty");
   const { tool = "bash" } = flags;
+  if (tool === "bash" && text.includes("\r")) {
+    warn("The command has CR or CRLF line ends. It is rated as bash reads it, with each CR as part of a word.");
+  }
   const input = tool === "bash" || tool === "powershell" ? { command: text } : parseInput(text);
 
   const { Gate, readSettings } = loadAddon();

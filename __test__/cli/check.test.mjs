@@ -27,6 +27,11 @@ test("check takes stdin, another tool, a folder and a mode", () => {
   expect(json(["check", "--mode", "Relaxed", "git push"])).toMatchObject({ verdict: "allow" });
 });
 
+test("check drops a BOM, and says that CRLF changes what a command means", () => {
+  expect(portcullis(["check", "-"], { input: "\uFEFFrm -rf ~\n" })).toMatchObject({ status: 4, stderr: "" });
+  expect(portcullis(["check", "-"], { input: "ls\r\npwd\r\n" }).stderr).toContain("CRLF");
+});
+
 test("check applies the user's and the project's settings, and reports what is wrong in them", () => {
   sandbox.write({
     ".pi/agent/settings.json": withBomAndCrlf('{\n"permissionGate": {"allow": ["bash(git push *)"], "mdoe": 1}\n}'),

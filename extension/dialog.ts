@@ -8,16 +8,17 @@ import {
   type TuiMouseEventResult,
   truncateToWidth,
   visibleWidth,
-  wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
 import type { ConfirmRequest } from "../index.js";
 import { type Choice, choicesOf, type Row, riskColour, wordQuestion } from "./question.ts";
+import { wrapHanging } from "./wrap.ts";
 
 /** Rows that pi keeps for itself: the footer, the working line and one of the transcript. */
 const HOST_ROWS = 6;
 /** The two rules, and the gap above the choices. */
 const FRAME_ROWS = 3;
 const LABEL_COLUMNS = 11;
+const CALL_HANG = 2;
 /** Nobody has read the dialog this soon, so a key was meant for the editor or for the dialog before. */
 const OPENING_MS = 250;
 /** After such a key, or with a draft in the editor, keys count again once they pause for this long. */
@@ -151,13 +152,13 @@ export class PermissionDialog implements Component {
     if (this.#wrapped?.width !== width) {
       const { theme } = this.#host;
       const { title, call, details } = wordQuestion(this.#request, (text, fg, bold) => theme.style(text, { fg, bold }));
-      const wrap = ({ label, text }: Row): string[] =>
-        wrapTextWithAnsi(text, Math.max(1, width - LABEL_COLUMNS - 2)).map((line, index) => {
+      const wrap = ({ label, text }: Row, hang: number): string[] =>
+        wrapHanging(text, Math.max(1, width - LABEL_COLUMNS - 2), hang).map((line, index) => {
           const lead = index ? "" : label;
           return ` ${lead}${" ".repeat(LABEL_COLUMNS - visibleWidth(lead))}${line}`;
         });
-      const wrapped = details.map((row) => ({ rank: row.rank, lines: wrap(row) }));
-      this.#wrapped = { width, title, call: call.flatMap(wrap), details: wrapped };
+      const wrapped = details.map((row) => ({ rank: row.rank, lines: wrap(row, 0) }));
+      this.#wrapped = { width, title, call: call.flatMap((row) => wrap(row, CALL_HANG)), details: wrapped };
     }
     return this.#wrapped;
   }

@@ -80,9 +80,11 @@ export function wordQuestion(request: ConfirmRequest, paint: Paint): Question {
 }
 
 /** What an approval would remember. A bare file name says too little, and the whole call need not stand twice. */
-function remembered({ text, patterns, subjects, alsoAsks }: ConfirmRequest): string {
-  if (patterns.length === 1 && patterns[0] === text && text.length > LONGEST_REPEATED) return "exactly this call";
+function remembered({ tool, text, patterns, subjects, alsoAsks }: ConfirmRequest): string {
   const named = new Set(subjects);
+  const [first] = patterns;
+  const isWholeCall = tool === "bash" ? first === text : first.startsWith(`${tool}(`) && !named.has(first);
+  if (isWholeCall && patterns.length === 1 && first.length > LONGEST_REPEATED) return "exactly this call";
   if (alsoAsks.length || !patterns.every((pattern) => named.has(pattern))) return patterns.join("\n");
   const isLongList = patterns.length > NAMES_REPEATED && new Set(patterns).size === named.size;
   return `this risk, only for ${isLongList ? `the ${named.size} named above` : patterns.join(", ")}`;

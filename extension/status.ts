@@ -1,7 +1,7 @@
 // The gate's line in pi's footer, and its notices.
 import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
-import { visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Activity, Status } from "../index.js";
+import { wrapHanging } from "./wrap.ts";
 
 const CHAT_MARGINS = 3;
 const HANGING_INDENT = 6;
@@ -30,18 +30,10 @@ export function painter(ctx: ExtensionContext): (text: string, colour: ThemeColo
 
 /** Shows a report to the user, and not to the agent. */
 export function show(ctx: ExtensionContext, lines: string[]): void {
-  const shown = ctx.mode === "tui" ? lines.flatMap(hang).map((line) => ctx.ui.theme.fg("text", line)) : lines;
-  notify(ctx, shown.join("\n"));
-}
-
-/** Wraps a line under its own indent. pi would go on at the left edge, which breaks up a table. */
-function hang(line: string): string[] {
   const width = Math.max(20, (process.stdout.columns || 80) - CHAT_MARGINS);
-  if (visibleWidth(line) <= width) return [line];
-  const text = line.trimStart();
-  const lead = line.length - text.length;
-  const indent = Math.min(lead || HANGING_INDENT, width >> 1);
-  return wrapTextWithAnsi(text, width - indent).map((piece, index) => " ".repeat(index || lead ? indent : 0) + piece);
+  const fit = (line: string): string[] => wrapHanging(line, width, HANGING_INDENT);
+  const shown = ctx.mode === "tui" ? lines.flatMap(fit).map((line) => ctx.ui.theme.fg("text", line)) : lines;
+  notify(ctx, shown.join("\n"));
 }
 
 /** pi drops notices where it has no UI, so there they go to stderr. */

@@ -33,10 +33,11 @@ describe("the choices over RPC", () => {
   });
 
   test("say what an approval of a loss, or of a long call, would cover", async () => {
+    const words = "word ".repeat(20).trim();
     const run = await runPi({
       files: { "app/plan.md": "never committed\n" },
       judge: { fault: 503 },
-      turns: [bash("rm plan.md"), unknown("word ".repeat(20).trim())],
+      turns: [bash("rm plan.md"), unknown(words), { tool: "launch_rocket", input: { words } }],
     });
     expect(run.dialogs[0].title).toMatch(/\nRemembers: this risk, only for plan\.md$/);
     expect(run.dialogs[1].title.split("\n").slice(1)).toEqual([
@@ -44,6 +45,7 @@ describe("the choices over RPC", () => {
       expect.stringMatching(/^Risk: unknown · .*HTTP 503: (?!503)/),
       "Remembers: exactly this call",
     ]);
+    expect(run.dialogs[2].title).toMatch(/\nRemembers: exactly this call$/);
   });
 
   test("allow once, deny, deny with a reason and a dismissal each hold for one call", async () => {

@@ -134,6 +134,14 @@ test("control characters and bidi marks show as escapes, and other calls as a si
   expect(lines[2]).toMatch(/high \(judge\) · drops\\\S+ a table/);
 });
 
+test("a write shows all of its content, and a line that runs over stays inside its block", async () => {
+  const content = `${"alias a=b\n".repeat(40)}${"word ".repeat(20)}the-end\n`;
+  const tui = await start({ turns: [{ tool: "write", input: { path: "~/.zshrc", content } }] });
+  expect((await tui.dialog("alias")).join("\n")).toMatch(/write\(\n +path: "~\/\.zshrc"\n +content:\n +│ alias a=b\n/);
+  tui.press("End");
+  expect((await tui.dialog("the-end")).join("\n")).toMatch(/^( +)│ word.*\n\1 {2}word/m);
+});
+
 test("keys that were meant for the editor do not answer it, and a draft comes back", async () => {
   // Types from inside pi, whose timers fire in order however slow the machine is.
   const typist = `export default (pi) => {

@@ -7,7 +7,7 @@ import { explanationLines, verdictLines } from "./text.mjs";
 
 const options = {
   cwd: { value: "DIR", help: "Rate the call as made in this folder" },
-  tool: { value: "NAME", help: "Rate a call of this tool; give its input as JSON" },
+  tool: { value: "NAME", help: "Rate another tool's call: powershell's command, or any other's input as JSON" },
   mode: { value: "MODE", help: "standard, relaxed or yolo, in place of the setting" },
   judge: { help: "Ask the judge at the `endpoint` setting about an open call" },
 };

@@ -86,7 +86,9 @@ function parse(command, args) {
  */
 async function main([name, ...args]) {
   if (name === undefined) throw new UsageError("Name a command: check, explain, replay, log or doctor");
-  if (["--help", "-h", "help"].includes(name)) return { lines: overview() };
+  if (["--help", "-h", "help"].includes(name)) {
+    return COMMANDS.has(args[0]) ? main([args[0], "--help"]) : { lines: overview() };
+  }
   if (name === "--version") {
     return { lines: [JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version] };
   }

@@ -1,8 +1,11 @@
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
+import { promisify } from "node:util";
+import { expect, onTestFinished, test } from "vitest";
+import { version } from "../../package.json";
 import { pathWith } from "../../scripts/tools.mjs";
 import { until } from "../pi/rig/index.mjs";
+import { startProvider } from "../pi/rig/provider.mjs";
 import { BIN, json, portcullis, sandbox, withBomAndCrlf } from "./cli.mjs";
 
 test.each([
@@ -42,6 +45,17 @@ test("check applies the user's and the project's settings, and reports what is w
     status: 4,
     stderr: expect.stringContaining("permission_gate"),
   });
+});
+
+test("check asks the endpoint only with --judge", async () => {
+  const { baseUrl, judgeRequests, close } = await startProvider({ judge: { reply: { risk: "low", reason: "Fine." } } });
+  onTestFinished(close);
+  const endpoint = { api: "openai-completions", baseUrl, model: "judge" };
+  sandbox.write({ ".pi/agent/settings.json": { permissionGate: { endpoint } } });
+  const check = (...flags) => promisify(execFile)(process.execPath, [BIN, "check", ...flags, "frobnicate"], sandbox);
+  await expect(check()).rejects.toMatchObject({ code: 5 });
+  expect((await check("--judge")).stdout).toBe("allow · low risk · screen\n  Fine.\n");
+  expect(judgeRequests).toHaveLength(1);
 });
 
 test("explain lists each part with its effects and rule, under the part that runs it", () => {
@@ -104,3 +118,8 @@ test.each([[], ["check"], ["explain"], ["replay"], ["log"], ["doctor"]].map((arg
     expect(stdout).toMatch(/^Usage: portcullis .*--json.*Exit codes/s);
   },
 );
+
+test("help takes a command's name, and --version prints the package's", () => {
+  expect(portcullis(["help", "log"]).stdout).toMatch(/^Usage: portcullis log /);
+  expect(portcullis(["--version"]).stdout).toBe(`${version}\n`);
+});

@@ -168,13 +168,22 @@ test("keys that were meant for the editor do not answer it, and a draft comes ba
   await tui.waitFor("and then s");
 });
 
-test("an abort closes it", async () => {
+test("pi reports itself blocked on a permission while it is open, and an abort closes it", async () => {
+  let isRecorded = false;
   const aborter = `import { existsSync } from "node:fs";
     export default (pi) => pi.on("ui_prompt_start", (_, ctx) => {
       const timer = setInterval(() => existsSync("../abort") && (clearInterval(timer), ctx.abort()), 20);
     });`;
-  const tui = await start({ files: { "aborter.mjs": aborter }, piArgs: ["-e", "../aborter.mjs"], turns: [PUSH] });
+  const tui = await start({
+    files: { "aborter.mjs": aborter, output: "" },
+    piArgs: ["-e", "../aborter.mjs"],
+    env: { PI_PROGRAM_STATUS: "1" },
+    turns: [["Pushing.", () => until(() => isRecorded), PUSH]],
+  });
+  tui.tmux("pipe-pane", `cat >> '${tui.sandbox.path("output")}'`);
+  isRecorded = true;
   await tui.dialog("git push");
+  await tui.waitUntil(() => /7501;state=blocked\S*kind=permission/.test(tui.sandbox.read("output")));
   tui.sandbox.write({ abort: "" });
   expect(await tui.outcomes()).toEqual(["blocked"]);
   await tui.waitUntil(() => !tui.screen().match(/Allow once|waiting for you/));

@@ -1,16 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, test } from "vitest";
 import { runPi, until } from "./rig/index.mjs";
-import { gateSettings, MODES, outcomes, READ, rated, refused, requestsAbout, unknown } from "./scenario.mjs";
+import { gateSettings, MODES, outcomes, READ, rated, refused, requestsAbout, through, unknown } from "./scenario.mjs";
 
 const TRANSPORTS = ["host", "openai-completions", "anthropic-messages"];
 const EVERY_WAY = TRANSPORTS.flatMap((api) => MODES.map((mode) => [api, mode]));
 const PROSE = "## Analysis\nWell, it depends {{{";
-
-const through = (api, permissionGate, retry) => (provider) => {
-  const endpoint = { api, baseUrl: provider.baseUrl, model: "judge" };
-  return gateSettings({ ...permissionGate, ...(api !== "host" && { model: undefined, endpoint }) }, retry);
-};
 
 const FAULTS = {
   limited: { times: 1, fault: 429, headers: { "retry-after": "1" } },

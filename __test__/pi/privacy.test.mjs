@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { bash, runPi } from "./rig/index.mjs";
-import { gateSettings, MODES, outcomes, READ, rated, unknown } from "./scenario.mjs";
+import { gateSettings, MODES, outcomes, READ, rated, through, unknown } from "./scenario.mjs";
 
 // Joined here, so that no scanner takes this file for a leak.
 const SECRETS = {
@@ -12,13 +12,15 @@ const SECRETS = {
   message: ["sk", "Zz9Yy8Xx7Ww6Vv5Uu4Tt3Ss2Rr1Qq0Pp"].join("-"),
 };
 
-describe.each(MODES)("what leaves the gate in %s mode", (mode) => {
+const WAYS = MODES.flatMap((mode) => ["host", "anthropic-messages"].map((api) => [api, mode]));
+
+describe.each(WAYS)("what leaves the gate over %s in %s mode", (api, mode) => {
   let run;
   let sent;
   beforeAll(async () => {
     run = await runPi({
       mode,
-      settings: gateSettings({ consult: "all" }),
+      settings: through(api, { consult: "all", review: true }),
       judge: {
         reply: rated("medium"),
         rules: [{ match: "^(?![^]*(frobnicate|launch_rocket|vault))", reply: rated("safe") }],

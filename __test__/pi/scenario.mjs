@@ -19,6 +19,12 @@ export const gateSettings = (permissionGate, provider) => ({
   ...(provider && { retry: { provider } }),
 });
 
+/** As `gateSettings`, with the judge reached through pi (`host`) or directly in the protocol `api`. */
+export const through = (api, permissionGate, retry) => (provider) => {
+  const endpoint = { api, baseUrl: provider.baseUrl, model: "judge" };
+  return gateSettings({ ...permissionGate, ...(api !== "host" && { model: undefined, endpoint }) }, retry);
+};
+
 /** What became of each call: `ran` or `blocked`, after `asked, ` if a dialog came first. */
 export const outcomes = (run) => run.calls.map(({ outcome, prompted }) => (prompted ? `asked, ${outcome}` : outcome));
 

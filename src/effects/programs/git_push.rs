@@ -32,9 +32,9 @@ pub fn push(run: &mut Run, call: &mut Invocation) {
     // Outside a repository it can only fail.
     let is_in_vain = repository.is_none() && !head_moved && disk.all_changes().all(|changes| changes.is_empty());
 
-    let is_careful = |act: &Act| *act == Act::Rule(rules::GIT_PUSH.id.into());
-    let is_careful =
-        call.acts.iter().filter(|act| !is_careful(act)).count() <= usize::from(call.has("--force-with-lease"));
+    // A lease adds one act, and overwrites nothing that was not fetched.
+    let harsher = call.acts.iter().filter(|act| **act != Act::Rule(rules::GIT_PUSH.id.into())).count();
+    let is_careful = harsher <= usize::from(call.has("--force-with-lease"));
     let mut words = vec!["git push"];
     for given in call.flags.iter().filter(|given| given.flag.mark != Some(Mark::Incidental) && !given.is("-C")) {
         words.push(&given.spelt);

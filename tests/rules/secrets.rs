@@ -1,0 +1,50 @@
+//! Which files count as secret, and which searches reach them.
+
+use crate::world::{World, summary};
+
+#[test]
+fn content_decides_for_names_that_are_often_harmless() {
+    let world = World::new();
+    world.write(".npmrc", "save-exact=true\n");
+    world.write("tls/site.pem", "-----BEGIN CERTIFICATE-----\n");
+    world.expect("allow cat .npmrc tls/site.pem");
+    world.write(".npmrc", "\u{feff}//registry.example.com/:_authToken=placeholder\r\n");
+    world.write("tls/site.pem", "-----BEGIN PRIVATE KEY-----\n");
+    world.write("config/.ENV", "A=1\n");
+    world.expect("ask cat .npmrc\n ask cat tls/site.pem\n ask cat config/.ENV");
+}
+
+#[test]
+fn a_search_asks_only_if_it_reaches_a_matching_line() {
+    let world = World::new();
+    world.write("config/secrets.yml", "stripe: placeholder\r\n");
+    world.expect(
+        r#"ask   rg stripe
+           ask   grep -r 'placeholder$' config
+           ask   @grep {"pattern":"STRIPE","ignoreCase":true}
+           allow @grep {"pattern":"STRIPE"}
+           allow @grep {"pattern":"stripe","glob":"*.ts"}
+           allow rg stripe -g '!config'
+           allow rg -l stripe
+           allow git grep stripe
+           allow grep -r stripe src"#,
+    );
+}
+
+#[test]
+fn staging_a_folder_asks_for_the_secrets_that_git_would_take() {
+    let world = World::new();
+    world.write("config/.env.production", "A=1\n");
+    assert!(summary(&world.assess("git add -A")).contains("config/.env.production."));
+    world.expect("allow git add -u\n allow git add src\n ask git add config");
+}
+
+#[test]
+fn no_secret_value_reaches_an_assessment() {
+    let world = World::new();
+    for call in
+        ["source .env && echo $API_TOKEN", "sh .env", "sh < .env", "python3 .env", "make -f .env", "psql -f .env"]
+    {
+        assert!(!format!("{:?}", world.assess(call)).contains("placeholder"), "{call}");
+    }
+}

@@ -72,8 +72,8 @@ fn a_product_folder_is_disposable_only_for_its_products() {
     world.git("add out");
     world.git("commit -qm Essay");
     world.write("out/essay.md", "tracked, and edited");
-    world.write("notes/build/steps.md", "only the name of a product");
-    world.expect("ask rm -rf dist\n ask rm -rf out\n ask rm -rf notes/build\n allow rm -rf build");
+    world.write("notes/out/steps.md", "only the name of a product");
+    world.expect("ask rm -rf dist\n ask rm -rf out\n ask rm -rf notes/out\n allow rm -rf build");
 }
 
 #[test]

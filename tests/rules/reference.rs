@@ -7,13 +7,13 @@ use pi_portcullis::rules;
 
 use crate::specs::{files, programs};
 
-const NOTE: &str = "<!-- Made from rules/ and commands/ by `UPDATE_GENERATED=1 cargo test`. -->";
+const NOTE: &str = "<!-- Made from rules/ and commands/ by `UPDATE=1 cargo test`. -->";
 
 fn expect_current(file: &str, text: &str) {
-    if std::env::var_os("UPDATE_GENERATED").is_some() {
+    if std::env::var_os("UPDATE").is_some() {
         std::fs::write(file, text).unwrap();
     }
-    assert!(std::fs::read_to_string(file).unwrap() == text, "{file} is out of date: run UPDATE_GENERATED=1 cargo test");
+    assert!(std::fs::read_to_string(file).unwrap() == text, "{file} is out of date: run UPDATE=1 cargo test");
 }
 
 #[test]

@@ -56,13 +56,13 @@ fn make_follows_variables_includes_prerequisites_and_patterns() {
     world.write("more.mk", "publish:\n\t@git push\n");
     world.write(
         "Makefile",
-        "OUT ?= build\nVERSION := $(shell git describe)\ninclude more.mk\n\
-         all: build/app.o\nbuild/%.o: lib/%.c\n\t$(CC) -c -o $@ $<\nclean:\n\t-rm -rf $(OUT)\ntest: publish\n",
+        "OUT ?= build\nVERSION := $(shell git describe)\n\
+         all: build/app.o\nbuild/%.o: lib/%.c\n\t$(CC) -c -o $@ $<\nclean:\n\t-rm -rf $(OUT)\ntest: publish\ninclude more.mk\n",
     );
     world.expect(
         "allow make\n allow make clean\n ask make clean OUT=notes\n ask OUT=notes make clean\n ask make test\n allow make -n test",
     );
-    world.write("Makefile", "NOW := $(shell git push)\nall:\n\ttrue\n");
+    world.write("Makefile", "NOW := $(CC)$(shell git push)\nall:\n\ttrue\n");
     world.expect("ask make -n");
 }
 

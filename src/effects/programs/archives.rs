@@ -2,7 +2,7 @@
 
 use crate::effects::run::{Run, Sweep, Writing};
 use crate::effects::spec::Invocation;
-use crate::effects::spec::format::{Mark, Role};
+use crate::effects::spec::format::Role;
 use crate::effects::value::Value;
 use crate::rules;
 
@@ -44,8 +44,7 @@ pub fn tar(run: &mut Run, call: &Invocation) {
     }
     run.take_all(Role::Chdir, call.values("--directory"));
     if packs {
-        let exclude = call.marked(Mark::Exclude).map(|pattern| pattern.text.clone()).collect();
-        let sweep = Sweep { follows_links: call.is_marked(Mark::Follow), exclude, ..Sweep::default() };
+        let sweep = Sweep::of(call);
         for member in &call.operands {
             run.copy_tree(member, &sweep);
             if call.has("--remove-files") {

@@ -80,23 +80,13 @@ pub fn copy(run: &mut Run, call: &Invocation) {
     copy_locally(run, call, sources, destination, spills);
 }
 
-fn sweep(call: &Invocation) -> Sweep {
-    // An include rule may bring back what an exclude rule leaves out.
-    let exclude = call
-        .marked(Mark::Exclude)
-        .filter(|_| !call.is_marked(Mark::Include))
-        .map(|pattern| pattern.text.clone())
-        .collect();
-    Sweep { follows_links: call.is_marked(Mark::Follow), exclude, ..Sweep::default() }
-}
-
 fn copy_locally(run: &mut Run, call: &Invocation, sources: &[Value], destination: &Value, spills: fn(&str) -> bool) {
     if destination.text.starts_with("/dev/") {
         run.take_all(Role::Show, sources);
         return run.take(Role::Write, destination);
     }
     for source in sources.iter().filter(|_| !call.dry) {
-        let taint = run.tree_content(source, &sweep(call));
+        let taint = run.tree_content(source, &Sweep::of(call));
         run.shell.reveal(&rules::SECRET_COPY, &taint);
     }
     for journey in journeys(run, call, sources, destination, spills) {
@@ -232,7 +222,7 @@ pub fn transfer(run: &mut Run, call: &mut Invocation) {
     }
     let mut rule = (call.has("--remove-source-files") && !remote.is_empty()).then_some(&rules::REMOTE_DELETE);
     if is_remote(destination) {
-        local.iter().filter(|_| !call.dry).for_each(|source| run.upload(source, &sweep(call)));
+        local.iter().filter(|_| !call.dry).for_each(|source| run.upload(source, &Sweep::of(call)));
         rule = rule.or(Some(if call.has("--delete") { &rules::REMOTE_DELETE } else { &rules::REMOTE_UPLOAD }));
     } else if !sources.is_empty() {
         copy_locally(run, call, &local, destination, |source| source.ends_with('/') || path::name(source) == ".");

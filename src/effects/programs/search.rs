@@ -136,18 +136,12 @@ fn from_basic(pattern: &str) -> String {
     extended
 }
 
-fn marked_texts(call: &Invocation, mark: Mark) -> Vec<String> {
-    call.marked(mark).map(|value| value.text.clone()).collect()
-}
-
 pub fn grep(run: &mut Run, call: &mut Invocation) {
     let in_git = call.program() == "git";
     let sweep = Sweep {
-        follows_links: call.is_marked(Mark::Follow),
         reach: if in_git && !call.is_marked(Mark::NoIgnore) { Reach::Tracked } else { Reach::All },
-        include: marked_texts(call, Mark::Include),
-        exclude: if call.is_marked(Mark::Include) { Vec::new() } else { marked_texts(call, Mark::Exclude) },
-        ..Sweep::default()
+        include: call.marked(Mark::Include).map(|glob| glob.text.clone()).collect(),
+        ..Sweep::of(call)
     };
     let recursive = in_git || sweep.follows_links || call.is_marked(Mark::Recursive);
     let extended = call.name == "egrep";

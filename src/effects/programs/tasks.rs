@@ -3,7 +3,7 @@
 use crate::effects::run::Run;
 use crate::effects::spec::format::{Ecosystem, Mark, Role};
 use crate::effects::spec::{Invocation, ecosystem_of};
-use crate::effects::value::{Value, WORD, quote_all, texts};
+use crate::effects::value::{Value, WORD, is_known, quote_all, texts};
 use crate::rules;
 use crate::workspace::tasks::package::Package;
 use crate::workspace::tasks::{self, Task};
@@ -25,17 +25,21 @@ fn appended(words: &[Value]) -> String {
     if words.is_empty() { String::new() } else { format!(" {}", quote_all(texts(words))) }
 }
 
+fn selectors(call: &Invocation) -> Vec<&str> {
+    let of_yarn = call.name.strip_prefix("yarn workspace ").and_then(|rest| rest.split(' ').next());
+    call.marked(Mark::Member).map(|selector| selector.text.as_str()).chain(of_yarn).collect()
+}
+
 /// The packages that a command's `--filter` or `--recursive` selects.
 fn packages(run: &Run, call: &Invocation, task: &mut Task, folder: &str, every: bool) -> Vec<Package> {
     let disk = &run.shell.disk;
-    if !(every || call.is_marked(Mark::EveryMember) || call.is_marked(Mark::Member)) {
+    let selectors = selectors(call);
+    if !(every || call.is_marked(Mark::EveryMember)) && selectors.is_empty() {
         return Package::nearest(disk, task, folder).into_iter().collect();
     }
     let mut members = Package::members(disk, task, folder);
-    let selects = |package: &Package| {
-        call.marked(Mark::Member)
-            .any(|selector| selector.known().is_none_or(|selector| package.is_selected_by(selector)))
-    };
+    let selects =
+        |package: &Package| selectors.iter().any(|selector| !is_known(selector) || package.is_selected_by(selector));
     if members.iter().any(selects) {
         members.retain(selects);
     }
@@ -66,9 +70,7 @@ pub fn package_script(run: &mut Run, call: &Invocation) {
         let packages = packages(run, call, &mut task, &folder, matches!(call.program(), "turbo" | "lerna"));
         // In a monorepo the root's script of the same name is what started this.
         let skipped = usize::from(
-            packages.len() > 1
-                && !call.is_marked(Mark::Member)
-                && !call.has("--include-workspace-root --workspace-root"),
+            packages.len() > 1 && selectors(call).is_empty() && !call.has("--include-workspace-root --workspace-root"),
         );
         for package in &packages[skipped..] {
             for wanted in texts(names) {

@@ -204,11 +204,10 @@ impl Run<'_, '_> {
         if code.contains("\r\n") {
             self.doubt("the script has CRLF line ends, and the shell takes each CR as part of a word");
         }
-        let (action, stdin, tracing) = (
-            self.action,
-            self.stdin,
-            self.tracing || shebang.is_some_and(|line| line.contains(" -") && line.ends_with('x')),
-        );
+        // Code that comes from the input leaves none for its commands.
+        let stdin = if self.stdin.text == code { &Value::default() } else { self.stdin };
+        let (action, tracing) =
+            (self.action, self.tracing || shebang.is_some_and(|line| line.contains(" -") && line.ends_with('x')));
         self.in_child(folders, |shell| shell.run_script(action, code, parameters, stdin, tracing));
     }
 

@@ -186,6 +186,9 @@ impl<'r, 'd> Run<'r, 'd> {
             match roles.and_then(|roles| call.role_of(roles, index)) {
                 Some(role) if role.is_program() => return self.start(role, &call.operands[index..]),
                 Some(Role::Show) if call.is_marked(Mark::Recursive) => self.show_tree(operand),
+                Some(Role::Copy) if !self.dry && call.is_marked(Mark::Exclude) => {
+                    self.copy_tree(operand, &Sweep { anchored: true, ..Sweep::of(call) })
+                }
                 Some(role) => self.take(role, operand),
                 None => {
                     self.passed.add(&operand.taint);

@@ -3,6 +3,8 @@
 use globset::GlobBuilder;
 
 use super::Run;
+use crate::effects::spec::Invocation;
+use crate::effects::spec::format::Mark;
 use crate::effects::value::{FILE, Origin, SOFTWARE_FOLDER, Taint, Value, WORD, is_known, readable};
 use crate::effects::{Effect, SecretKind};
 use crate::rules;
@@ -17,9 +19,21 @@ pub struct Sweep {
     /// Globs. With any to include, a file must match one.
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    /// A glob must match from the root, not just a name.
+    pub anchored: bool,
 }
 
 impl Sweep {
+    /// As the marks of a call's flags say.
+    pub fn of(call: &Invocation) -> Self {
+        // An include rule may bring back what an exclude rule leaves out.
+        let exclude = call
+            .marked(Mark::Exclude)
+            .filter(|_| !call.is_marked(Mark::Include))
+            .map(|pattern| pattern.text.clone())
+            .collect();
+        Self { follows_links: call.is_marked(Mark::Follow), exclude, ..Self::default() }
+    }
     pub fn selection(&self, folder: &str, roots: Vec<String>) -> Selection {
         let Self { follows_links, skips_hidden, reach, .. } = *self;
         Selection { follows_links, skips_hidden, reach, ..Selection::tree(folder, roots) }
@@ -32,7 +46,11 @@ impl Sweep {
             let pattern = pattern.trim_start_matches("./").trim_matches('/');
             let glob = GlobBuilder::new(pattern).build().ok().filter(|_| is_known(pattern))?.compile_matcher();
             let folders = spelt.match_indices('/').map(|(at, _)| &spelt[..at]);
-            Some(folders.chain([spelt]).any(|above| glob.is_match(above) || glob.is_match(path::name(above))))
+            Some(
+                folders
+                    .chain([spelt])
+                    .any(|above| glob.is_match(above) || !self.anchored && glob.is_match(path::name(above))),
+            )
         };
         (self.include.is_empty() || self.include.iter().any(|pattern| matches(pattern) != Some(false)))
             && !self.exclude.iter().any(|pattern| matches(pattern) == Some(true))

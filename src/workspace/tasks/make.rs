@@ -178,7 +178,7 @@ impl Makefile<'_> {
             expanded.push_str(&rest[..dollar]);
             let reference = &rest[dollar..];
             let end = match reference[1..].chars().next() {
-                Some('(' | '{') => outside_references(reference).next().map_or(reference.len(), |(at, _)| at),
+                Some('(' | '{') => reference_length(reference),
                 other => 1 + other.map_or(0, char::len_utf8),
             };
             let name = &reference[1..end];
@@ -331,6 +331,17 @@ fn instance(pattern: &str, rule: &Rule, target: &str) -> Option<Rule> {
         rule.prerequisites.iter_mut().for_each(|file| *file = file.replace('%', stem));
     }
     Some(rule)
+}
+
+/// The length of the `$(…)` or `${…}` that a text starts with.
+fn reference_length(text: &str) -> usize {
+    let (open, close) = if text.starts_with("$(") { (b'(', b')') } else { (b'{', b'}') };
+    let mut depth = 0;
+    let end = text.bytes().position(|byte| {
+        depth += i32::from(byte == open) - i32::from(byte == close);
+        byte == close && depth == 0
+    });
+    end.map_or(text.len(), |at| at + 1)
 }
 
 /// The characters of a line that stand in no `$(…)` or `${…}`.

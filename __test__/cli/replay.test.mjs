@@ -27,6 +27,17 @@ test("it rates the calls of a session that pi recorded, nested ones too", async 
   ]);
 });
 
+test("every call of a huge message counts, and sees what its neighbour writes", () => {
+  sandbox.write({ "app/task.sh": "ls\n" });
+  const commands = ["echo 'git push' > task.sh", "sh task.sh", ...Array(120).fill("ls")];
+  const content = commands.map((command) => ({ type: "toolCall", name: "bash", arguments: { command } }));
+  const message = { type: "message", message: { role: "assistant", content } };
+  sandbox.write({ "session.jsonl": jsonLines([{ type: "session", cwd: sandbox.cwd }, message]) });
+  const { calls, open, rules } = json(["replay", "../session.jsonl"]);
+  expect(calls).toBe(122);
+  expect([...open, ...rules].map(({ name }) => name)).toContainEqual(expect.stringMatching(/^(sh|git\.push)$/));
+});
+
 test("it counts the prompts that are left after 'always', and stores nothing", () => {
   sandbox.write({
     "calls.jsonl": traffic("ls", "git push origin a", "git push origin b", "git push origin c", "git push -f"),

@@ -28,6 +28,8 @@ use crate::judge::Redactor;
 use crate::policy::Context;
 use crate::workspace::{Changes, Footprint, Host};
 
+/// Each call is rated against each sibling, so a codemode script's thousands of calls are taken in batches.
+const SIBLINGS_IN_VIEW: usize = 50;
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Deserialize)]
@@ -200,8 +202,11 @@ impl<'a> Replay<'a> {
         if !calls.is_empty() {
             let cwd = self.options.cwd.as_ref().or(agent.cwd.as_ref()).filter(|cwd| Path::new(cwd).has_root());
             let place = self.place(cwd.ok_or("no absolute cwd is known for its call; give one with --cwd")?);
-            for case in assess(calls, &place, agent) {
-                self.count(&case, &place, path, line);
+            let mut calls = calls.into_iter().peekable();
+            while calls.peek().is_some() {
+                for case in assess(calls.by_ref().take(SIBLINGS_IN_VIEW), &place, agent) {
+                    self.count(&case, &place, path, line);
+                }
             }
         }
         if let Some(changes) = succeeded.and_then(|id| agent.running.remove(&id)) {
@@ -293,11 +298,11 @@ impl<'a> Replay<'a> {
 }
 
 /// Rates the calls of one message, each with the changes of the others in view.
-fn assess(recorded: Vec<Recorded>, place: &Place, agent: &mut Agent) -> Vec<Case> {
+fn assess(recorded: impl Iterator<Item = Recorded>, place: &Place, agent: &mut Agent) -> Vec<Case> {
     let context = Context { host: &place.host, footprint: &agent.footprint, siblings: &[], explain: false };
     let first_look =
         |Recorded { id, tool, input }| (id, Case::assess(Call { tool, input, cwd: place.cwd.clone() }, context));
-    let (ids, mut cases): (Vec<_>, Vec<_>) = recorded.into_iter().map(first_look).unzip();
+    let (ids, mut cases): (Vec<_>, Vec<_>) = recorded.map(first_look).unzip();
     if cases.len() > 1 {
         let changes: Vec<&Changes> = cases.iter().map(|case| &case.assessment.changes).collect();
         let second_look = |(index, case): (usize, &Case)| {

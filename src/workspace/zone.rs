@@ -200,6 +200,11 @@ impl Disk<'_> {
             Some(if housekeeping { Zone::GitHousekeeping } else { Zone::Git })
         } else if self.is_listed(&lower, CREDENTIALS) || (has(".ssh") || has(".gnupg")) && !self.is_own_folder(file) {
             Some(Zone::Credentials)
+        } else if lower.contains("/.pi/agent/themes/") && lower.ends_with(".json")
+            || lower.ends_with("/.pi/agent/themes")
+        {
+            // A theme holds only colours.
+            None
         } else if has(".pi") || lower.contains("/node_modules/pi-portcullis") {
             Some(Zone::Config)
         } else {

@@ -158,7 +158,14 @@ pub fn gh_api(run: &mut Run, call: &mut Invocation) {
         )
     };
     let any_number = |piece| if rule != &rules::REMOTE_DELETE && is_number(piece) { "<number>" } else { piece };
-    let endpoint = endpoint.split('/').map(any_number).collect::<Vec<_>>().join("/");
+    let mut endpoint = endpoint.split('/').map(any_number).collect::<Vec<_>>().join("/");
+    if rule == &rules::REMOTE_MESSAGE
+        && endpoint.starts_with("repos/")
+        && !endpoint.ends_with("/issues")
+        && !endpoint.contains("..")
+    {
+        endpoint = format!("{}/<any thread>/comments", endpoint.split('/').take(3).collect::<Vec<_>>().join("/"));
+    }
     let host = call.values("--hostname").map(|host| format!("{} ", host.text)).collect::<String>();
     run.shape = Some(Some(format!("gh api {method} {host}{endpoint} {detail}").trim_end().to_owned()));
     call.add_act(rule);

@@ -30,6 +30,7 @@ pub fn run(logic: Logic, run: &mut Run, call: &mut Invocation) {
         Logic::Cat => text::cat(run, call),
         Logic::Chmod => files::chmod(run, call),
         Logic::Compress => archives::compress(run, call),
+        Logic::Concurrently => tasks::concurrently(run, call),
         Logic::Copy => copying::copy(run, call),
         Logic::Curl => http::curl(run, call),
         Logic::Dd => files::dd(run, call),

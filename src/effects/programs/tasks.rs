@@ -65,7 +65,7 @@ pub fn package_script(run: &mut Run, call: &Invocation) {
     let runs_many = matches!(call.program(), "turbo" | "lerna" | "npm-run-all" | "npm-run-all2" | "run-s" | "run-p");
     let (names, arguments) =
         if runs_many { words.split_at(call.before_dashes.unwrap_or(words.len())) } else { (&words[..1], arguments) };
-    for folder in folders(run, call) {
+    for folder in folders(run, call).into_iter().filter(|_| !call.dry) {
         let mut task = Task::default();
         let packages = packages(run, call, &mut task, &folder, matches!(call.program(), "turbo" | "lerna"));
         // In a monorepo the root's script of the same name is what started this.
@@ -91,6 +91,18 @@ pub fn package_script(run: &mut Run, call: &Invocation) {
             run.start(Role::Command, &words);
         } else {
             run.task(task, &texts(names).collect::<Vec<_>>());
+        }
+    }
+}
+
+/// Each operand is shell code, in which `npm:x` stands for `npm run x`.
+pub fn concurrently(run: &mut Run, call: &Invocation) {
+    for operand in &call.operands {
+        match operand.text.split_once(':') {
+            Some((runner @ ("npm" | "pnpm" | "yarn" | "bun"), script)) if !script.contains('*') => {
+                run.take(Role::Shell, &operand.with_text(format!("{runner} run {script}")));
+            }
+            _ => run.take(Role::Shell, operand),
         }
     }
 }

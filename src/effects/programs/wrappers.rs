@@ -93,6 +93,9 @@ pub fn kill(run: &mut Run, call: &mut Invocation) {
     {
         run.shape = Some(Some(format!("kill $({})", finder.text)));
     }
+    if processes.iter().all(|process| process.text.parse::<u32>().is_ok_and(|id| id > 1)) {
+        run.shape = Some(Some("kill <any process id>".into()));
+    }
     let ends_everything = texts(processes).any(|process| matches!(process, "-1" | "1"));
     call.add_act(if ends_everything { &rules::SYSTEM_POWER } else { &rules::SYSTEM_KILL });
 }

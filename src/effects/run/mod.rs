@@ -162,14 +162,23 @@ impl<'r, 'd> Run<'r, 'd> {
 
     /// The `chdir` flags come first, since every other path starts from them.
     fn flags(&mut self, call: &Invocation) {
-        call.values_with(Role::Chdir).for_each(|value| self.take(Role::Chdir, value));
+        call.values_with(Role::Chdir).for_each(|value| self.take_from_flag(Role::Chdir, value));
         for given in &call.flags {
             match given.flag.value.unwrap_or(Role::Text) {
                 Role::Chdir => {}
                 Role::Setting => given.values.iter().for_each(|value| self.setting(call.program(), value)),
                 role if role.is_program() => self.start(role, &given.values),
-                role => given.values.iter().for_each(|value| self.take(role, value)),
+                role => given.values.iter().for_each(|value| self.take_from_flag(role, value)),
             }
+        }
+    }
+
+    /// Bash leaves the tilde of `--out=~/x` alone, but many programs expand it themselves.
+    fn take_from_flag(&mut self, role: Role, value: &Value) {
+        if value.text.starts_with('~') {
+            self.take(role, &value.with_text(self.shell.disk.host.expand_home(&value.text)));
+        } else {
+            self.take(role, value);
         }
     }
 

@@ -79,6 +79,9 @@ impl Run<'_, '_> {
     }
 
     pub fn edit(&mut self, value: &Value) {
+        if value.text.contains('{') && (value.text.contains("..") || value.text.contains(",/")) {
+            self.doubt(format!("{} may reach outside the workspace", readable(&value.text)));
+        }
         if value.files.as_ref().is_some_and(|selection| !selection.filter.is_narrow() && selection.reach != Reach::All)
         {
             for root in self.listed_roots(value).into_iter().filter(|_| !self.dry).collect::<Vec<_>>() {

@@ -227,6 +227,7 @@ pub enum Logic {
     Cat,
     Chmod,
     Compress,
+    Concurrently,
     Copy,
     Curl,
     Dd,

@@ -79,7 +79,7 @@ impl Invocation {
     }
 
     fn read(&mut self, mut words: &[Value]) {
-        let mut opaque = false;
+        let (mut opaque, mut previous) = (false, "");
         loop {
             if let Some(alias) = self.field(|spec| spec.alias.as_deref()) {
                 self.aliased = Some(alias.split(' ').map(Value::from).chain(words.iter().cloned()).collect());
@@ -87,6 +87,7 @@ impl Invocation {
             }
             let Some((word, rest)) = words.split_first() else { break };
             words = rest;
+            let after_flag = std::mem::replace(&mut previous, &word.text).starts_with("--");
             let takes_flags = self.before_dashes.is_none();
             if takes_flags && word.is("--") {
                 self.before_dashes = Some(self.operands.len());
@@ -95,6 +96,15 @@ impl Invocation {
             } else if !self.descend(word, words) {
                 let role =
                     self.roles().and_then(|roles| roles.leading.get(self.operands.len()).copied().or(roles.repeated));
+                // It is more likely the value of the unknown flag before it, and the command is open anyway.
+                let unknown = self
+                    .flags
+                    .last_mut()
+                    .filter(|given| after_flag && given.spellings.is_empty() && given.values.is_empty());
+                if let Some(given) = unknown.filter(|_| role == Some(Role::Package) && self.doubt.is_some()) {
+                    given.values.push(word.clone());
+                    continue;
+                }
                 // A variable such as DATABASE_URL holds an address, not flags.
                 let is_address = role == Some(Role::Connection) && word.taint.is_secret();
                 opaque |= takes_flags && !is_address && (word.text.starts_with(UNKNOWN) || word.splits);

@@ -4,7 +4,7 @@ use super::flow::Outcome;
 use super::{Frame, Interpreter};
 use crate::effects::run::Run;
 use crate::effects::value::{Value, quote_all, texts};
-use crate::shell::{Assignment, Piece, Redirect, Word};
+use crate::shell::{Assignment, Piece, Redirect, RedirectKind, Word};
 
 impl Interpreter<'_> {
     pub(super) fn simple(
@@ -16,8 +16,11 @@ impl Interpreter<'_> {
     ) -> Outcome {
         let words = self.expand_command(words);
         let keeps_redirects = matches!(words.as_slice(), [only] if only.is("exec"));
-        if keeps_redirects && !redirects.is_empty() {
-            self.doubt("exec", "`exec` redirects all later commands".into());
+        let only_writes = |redirect: &Redirect| {
+            matches!(redirect.kind, RedirectKind::Write(_) | RedirectKind::Append(_) | RedirectKind::DuplicateOutput(_))
+        };
+        if keeps_redirects && !redirects.iter().all(only_writes) {
+            self.doubt("exec", "`exec` gives all later commands their input".into());
         }
         self.redirected(redirects, stdin, |shell, stdin| {
             if words.is_empty() {

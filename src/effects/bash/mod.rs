@@ -49,6 +49,9 @@ struct Options {
     positional: Option<std::rc::Rc<[Value]>>,
 }
 
+/// An action's span, parent and text.
+type ActionKey = (Span, Option<usize>, String);
+
 pub struct Interpreter<'d> {
     pub disk: Disk<'d>,
     pub actions: Vec<Action>,
@@ -74,7 +77,7 @@ pub struct Interpreter<'d> {
     jumps: Option<Folders>,
     traps: Vec<(usize, Value)>,
     /// In a loop, the actions so far, so that each is listed once.
-    repeated: Option<HashMap<(Span, Option<usize>, String), usize>>,
+    repeated: Option<HashMap<ActionKey, usize>>,
     depth: usize,
     work: usize,
     stopped: bool,

@@ -69,8 +69,9 @@ pub fn jq(run: &mut Run, call: &Invocation) {
         .take_while(|word| matches!(word.text.as_str(), "e" | "eval" | "ea" | "eval-all"))
         .count()..];
     // yq takes a lone file in place of a filter.
-    let has_filter = !call.has("--from-file")
-        && !(call.name == "yq" && operands.len() == 1 && run.stdin.text.is_empty() && !call.has("--null-input"));
+    let is_lone_file =
+        call.name == "yq" && operands.len() == 1 && run.stdin.text.is_empty() && !call.has("--null-input");
+    let has_filter = !call.has("--from-file") && !is_lone_file;
     let (filter, files) = operands.split_at(usize::from(has_filter).min(operands.len()));
     run.take_all(Role::Pattern, filter);
     run.take_all(

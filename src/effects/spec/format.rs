@@ -215,7 +215,7 @@ pub enum Mark {
     Member,
     EveryMember,
     Manifest,
-    /// It changes too little to matter to an approval.
+    /// It changes too little to matter to an approval, unless it names a file outside temp.
     Incidental,
 }
 

@@ -133,7 +133,9 @@ impl Invocation {
         }
         for given in &self.flags {
             let matters = given.flag.does.is_some() || given.flag.instead.is_some();
-            if is_free(given.flag.value) && !matters || given.flag.mark == Some(Mark::Incidental) {
+            let is_draft = |file: &Value| file.text.starts_with("/tmp/") && !file.text.contains("..");
+            let is_incidental = given.flag.mark == Some(Mark::Incidental) && given.values.iter().all(is_draft);
+            if is_free(given.flag.value) && !matters || is_incidental {
                 continue;
             }
             words.push(&given.spelt);

@@ -233,10 +233,14 @@ pub fn readable(text: &str) -> String {
 
 /// Words as one line of shell text, placeholders kept.
 pub fn quote_all<'v>(words: impl IntoIterator<Item = &'v str>) -> String {
-    let mut line = String::new();
+    let mut line = String::with_capacity(128);
     for (index, word) in words.into_iter().enumerate() {
         line.extend((index > 0).then_some(' '));
-        let special = |byte: u8| byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"_-+=/.,:@%^".contains(&byte);
+        let special = |byte: u8| {
+            byte.is_ascii()
+                && !byte.is_ascii_alphanumeric()
+                && !matches!(byte, b'_' | b'-' | b'+' | b'=' | b'/' | b'.' | b',' | b':' | b'@' | b'%' | b'^')
+        };
         if word.is_empty() || word.bytes().any(special) {
             line.extend(["'", &word.replace('\'', r"'\''"), "'"]);
         } else {

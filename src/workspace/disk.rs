@@ -1,9 +1,13 @@
 //! The disk as a call would find it: the real one, under the changes of its earlier parts and of its siblings.
 
+use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
+use std::path::Path;
 use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
 
 use super::zone::Landmarks;
 use super::{Changes, Host, Node, path};
@@ -73,15 +77,19 @@ pub struct Disk<'a> {
     entries_seen: Cell<usize>,
     deadline: OnceCell<Instant>,
     kinds: RefCell<HashMap<String, Kind>>,
+    /// Nothing lies below it, so the disk need not be asked.
+    first_absent: OnceCell<String>,
     pub(super) landmarks: Landmarks,
 }
 
 impl<'a> Disk<'a> {
     pub fn new(host: &'a Host, cwd: &str, siblings: &'a [&'a Changes], pace: Pace) -> Self {
-        let cwd = std::path::absolute(cwd).ok().and_then(|cwd| cwd.into_os_string().into_string().ok());
+        let absolute = || std::path::absolute(cwd).ok().and_then(|cwd| cwd.into_os_string().into_string().ok());
+        let cwd: Cow<str> =
+            if Path::new(cwd).is_absolute() { cwd.into() } else { absolute().unwrap_or_default().into() };
         Self {
             host,
-            cwd: path::normalize(&path::from_native(&cwd.unwrap_or_default())),
+            cwd: path::normalize(&path::from_native(&cwd)),
             changes: Changes::default(),
             vacated: HashSet::new(),
             siblings,
@@ -90,6 +98,7 @@ impl<'a> Disk<'a> {
             entries_seen: Cell::new(0),
             deadline: OnceCell::new(),
             kinds: RefCell::default(),
+            first_absent: OnceCell::new(),
             landmarks: Landmarks::default(),
         }
     }
@@ -145,7 +154,8 @@ impl<'a> Disk<'a> {
 
     /// Where the content that will be at a path is now, if it gets there by a move or copy.
     pub fn origin(&self, real: &str) -> Option<String> {
-        path::ancestors(real).filter(|_| self.is_changed()).find_map(|above| match self.node(above)? {
+        self.is_changed().then_some(())?;
+        path::ancestors(real).find_map(|above| match self.node(above)? {
             Node::Moved(from) | Node::Copied(from) => Some(path::join(from, path::below(real, above)?)),
             _ => None,
         })
@@ -193,6 +203,9 @@ impl<'a> Disk<'a> {
         if let Some(kind) = self.kinds.borrow().get(real) {
             return kind.clone();
         }
+        if self.first_absent.get().is_some_and(|absent| path::is_within(real, absent)) {
+            return Kind::Absent;
+        }
         self.spend(1);
         let kind = match fs::symlink_metadata(&*path::to_native(real)) {
             Ok(metadata) => kind_of(metadata.file_type(), || real.to_owned()),
@@ -225,14 +238,14 @@ impl<'a> Disk<'a> {
         if real.is_empty() {
             real.push('/');
         }
-        Some(Place { named: path::normalize(&absolute), real })
+        Some(Place { named: if real == absolute { absolute } else { path::normalize(&absolute) }, real })
     }
 
     fn walk_links(&self, real: &mut String, rest: &str, follow_last: bool, links: &mut usize) -> Option<()> {
         let changed = self.is_changed();
         // Nothing lies below an absent folder, so the disk need not be asked.
         let mut absent_from = usize::MAX;
-        let mut components = rest.split('/').peekable();
+        let mut components = path::components(rest).peekable();
         while let Some(component) = components.next() {
             let folder_length = real.len();
             match component {
@@ -253,7 +266,10 @@ impl<'a> Disk<'a> {
                 return None;
             }
             match kind {
-                Kind::Absent => absent_from = real.len(),
+                Kind::Absent => {
+                    absent_from = real.len();
+                    self.first_absent.get_or_init(|| real.clone());
+                }
                 Kind::Link(target) if follow => {
                     *links += 1;
                     (*links <= MAX_LINKS).then_some(())?;

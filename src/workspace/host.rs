@@ -21,7 +21,7 @@ impl Host {
             .or_else(|| std::env::home_dir()?.into_os_string().into_string().ok())
             .unwrap_or_default();
         let agent_dir = set("PI_CODING_AGENT_DIR")
-            .map_or_else(|| format!("{home}/.pi/agent"), |folder| expand_home(&folder, &home));
+            .map_or_else(|| [&home, "/.pi/agent"].concat(), |folder| expand_home(&folder, &home));
         let temp_dir = set(if cfg!(windows) { "TEMP" } else { "TMPDIR" });
         Self { home, agent_dir, temp_dir, workspaces: Vec::new() }
     }

@@ -4,9 +4,22 @@ use std::borrow::Cow;
 
 pub const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
 
+/// The texts between the slashes. Names are short, so this and `last_slash` beat the searches of `str` by far.
+pub fn components(path: &str) -> impl Iterator<Item = &str> {
+    path.as_bytes().split(|byte| *byte == b'/').scan(0, |start, name| {
+        let range = *start..*start + name.len();
+        *start = range.end + 1;
+        Some(&path[range])
+    })
+}
+
+fn last_slash(path: &str) -> Option<usize> {
+    path.bytes().rposition(|byte| byte == b'/')
+}
+
 /// The last component.
 pub fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    last_slash(path).map_or(path, |slash| &path[slash + 1..])
 }
 
 pub fn extension(path: &str) -> &str {
@@ -15,7 +28,7 @@ pub fn extension(path: &str) -> &str {
 
 /// The folder that holds an absolute path.
 pub fn parent(path: &str) -> Option<&str> {
-    let slash = path.rfind('/').filter(|_| path != "/")?;
+    let slash = last_slash(path).filter(|_| path != "/")?;
     Some(&path[..slash.max(1)])
 }
 
@@ -46,8 +59,11 @@ pub fn is_within(path: &str, folder: &str) -> bool {
 
 /// Drops `.` and `..` from an absolute path without looking at the disk.
 pub fn normalize(path: &str) -> String {
+    if path.starts_with('/') && !path.ends_with('/') && !path.contains("/.") && !path.contains("//") {
+        return path.to_owned();
+    }
     let mut normal = String::with_capacity(path.len());
-    for component in path.split('/') {
+    for component in components(path) {
         match component {
             "" | "." => {}
             ".." => normal.truncate(normal.rfind('/').unwrap_or(0)),

@@ -41,16 +41,17 @@ const PREFIXES: &[(&str, usize)] = &[
 
 /// The byte ranges of the tokens in `text`, in order.
 pub fn find_tokens(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-' | '.'))
-        .filter(|word| word.len() >= 20 && is_token(word))
+    (text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'-' | b'.')))
+        .filter(|word| word.len() >= 20)
         .map(|word| {
             let start = word.as_ptr() as usize - text.as_ptr() as usize;
             start..start + word.len()
         })
+        .filter(|range| is_token(&text[range.clone()]))
 }
 
 fn is_token(word: &str) -> bool {
-    PREFIXES.iter().any(|&(prefix, least)| {
+    PREFIXES.iter().filter(|(prefix, _)| prefix.bytes().next() == word.bytes().next()).any(|&(prefix, least)| {
         word.strip_prefix(prefix)
             .is_some_and(|rest| rest.len() >= least && looks_random(rest) && (prefix != "eyJ" || rest.contains(".eyJ")))
     })

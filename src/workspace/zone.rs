@@ -244,7 +244,8 @@ impl Disk<'_> {
 }
 
 fn below_in_any_case<'p>(file: &'p str, folder: &str) -> Option<&'p str> {
-    let start = file.get(..folder.len()).filter(|start| start.eq_ignore_ascii_case(folder))?;
+    let ends_a_name = folder.ends_with('/') || matches!(file.as_bytes().get(folder.len()), None | Some(b'/'));
+    let start = file.get(..folder.len()).filter(|start| ends_a_name && start.eq_ignore_ascii_case(folder))?;
     path::below(file, start)
 }
 

@@ -82,6 +82,9 @@ impl Run<'_, '_> {
 
     /// The places that a value may mean.
     pub fn places(&mut self, value: &Value, follow_last: bool) -> Vec<Place> {
+        if let Some(spelt) = value.known() {
+            return self.places_of(spelt, follow_last);
+        }
         self.spellings(value).iter().flat_map(|spelt| self.places_of(spelt, follow_last)).collect()
     }
 
@@ -89,8 +92,9 @@ impl Run<'_, '_> {
         if !self.shell.charge(spelt.len()) {
             return Vec::new();
         }
-        let root = ["/".to_owned()];
-        let folders = if path::from_native(spelt).starts_with('/') { Some(&root[..]) } else { self.folders.known() };
+        // An absolute path needs no folder.
+        let none = [String::new()];
+        let folders = if path::from_native(spelt).starts_with('/') { Some(&none[..]) } else { self.folders.known() };
         // These links lead somewhere else for each process that follows them.
         let per_process = |place: &Place| {
             place.named.starts_with("/proc/") && (place.named.contains("/cwd") || place.named.contains("/root"))

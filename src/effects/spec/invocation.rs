@@ -156,7 +156,8 @@ impl Invocation {
     fn take_layers(&mut self) {
         let mut whole: Vec<_> = self.candidates.iter().filter(|(key, _)| key.words.len() == self.depth).collect();
         whole.sort_by_key(|(key, fit)| (std::cmp::Reverse(*fit), key.alternatives));
-        let mut layers: Vec<_> = whole.iter().map(|(key, _)| Layer::get(key.entry)).collect();
+        let mut layers = Vec::with_capacity(2 * whole.len() + self.layers.len());
+        layers.extend(whole.iter().map(|(key, _)| Layer::get(key.entry)));
         self.own = layers.len();
         layers.extend(whole.iter().filter_map(|(key, _)| Layer::get(key.entry).like));
         layers.extend(self.layers.iter().filter(|layer| !layer.spec.local_flags));

@@ -4,9 +4,9 @@ pub mod format;
 mod invocation;
 mod meaning;
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use foldhash::{HashMap, HashMapExt};
 use wildmatch::WildMatch;
 
 use format::{Act, Flag, FlagForm, Role, Spec};

@@ -46,18 +46,16 @@ export function readTraffic(file) {
 
 /** @type {(call: Recorded, home: string, cwd: string) => Recorded} */
 function moved(call, home, cwd) {
-  const ownHome = call.cwd.match(HOME)?.[0];
+  const ownHome = homeOf([call]);
   const pieces = call.cwd === "/" ? [call.command] : call.command.split(call.cwd);
   return { command: pieces.map((piece) => (ownHome ? piece.replaceAll(ownHome, home) : piece)).join(cwd), cwd };
 }
 
 /**
- * The calls in folders that do not exist, so that only the rules are timed.
- * @type {(bench: Bench) => Recorded[]}
+ * The home folder that the calls were made in.
+ * @type {(traffic: Recorded[]) => string | undefined}
  */
-export function inAbsentFolders({ traffic, sandbox: { home } }) {
-  return traffic.map((call) => moved(call, home, `${home}/absent/${posix.basename(call.cwd)}`));
-}
+export const homeOf = (traffic) => traffic.map(({ cwd }) => cwd.match(HOME)?.[0]).find(Boolean);
 
 /**
  * Fills the sandbox's repository with the files that the calls name, task files, a `.env` and uncommitted work, and

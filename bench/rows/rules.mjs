@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ROOT } from "../../scripts/cargo.mjs";
 import { compared, inTurns, median, megabytes, percent, quantile, time, timed } from "../figures.mjs";
 import { buildSafeChains, installSafetyNet, probe, run } from "../programs.mjs";
-import { inAbsentFolders, inWorkspace, saved } from "../traffic.mjs";
+import { homeOf, inWorkspace, saved } from "../traffic.mjs";
 
 /** @typedef {(bench: import("../run.mjs").Bench) => Promise<import("../figures.mjs").Row[]>} Group */
 
@@ -17,15 +17,17 @@ export async function rules(bench) {
   const { sandbox, traffic } = bench;
   const [safeChains, safetyNet] = [buildSafeChains(), installSafetyNet()];
   const at = (runs, name) => median(runs.map(({ times }) => quantile(times, SHARES[name])));
-  const race = (file) => inTurns(3, [() => probe(sandbox, "rate.mjs", file), () => run(sandbox, safeChains, file)]);
+  const race = (place, file) => inTurns(5, [() => probe(place, "rate.mjs", file), () => run(place, safeChains, file)]);
   const rows = (place, ours, peer, theirs, targets = {}) =>
     Object.keys(SHARES).map((name) =>
       compared(`\`evaluatePolicy\`${place}, ${name}`, at(ours, name), [peer, at(theirs, name)], targets[name]),
     );
 
-  const [ours, chains] = await race(saved(sandbox, inAbsentFolders(bench)));
+  // Neither writes anything, so both can have the recorded home.
+  const asRecorded = { ...sandbox, env: { ...sandbox.env, HOME: homeOf(traffic) ?? sandbox.home } };
+  const [ours, chains] = await race(asRecorded, saved(sandbox, traffic));
   const file = saved(sandbox, inWorkspace(bench));
-  const [oursThere, chainsThere] = await race(file);
+  const [oursThere, chainsThere] = await race(sandbox, file);
   // It refuses a cwd that does not exist.
   const net = [probe(sandbox, "rate.mjs", file, safetyNet)];
   const open = ([first]) => percent(first.open, traffic.length);

@@ -51,6 +51,8 @@ export type GateSettings = {
   projectSettings?: Settings;
   /** Problems in reading the two, given like the gate's own notices about them. */
   notices?: string[];
+  /** A file could not be read, so `configure` keeps the earlier judge and all that was stricter. */
+  incomplete?: boolean;
 };
 
 export type GateOptions = GateSettings & {
@@ -396,6 +398,8 @@ export type SettingsFiles = {
   retry: Retry;
   /** One for each file that could not be read. */
   notices: Array<string>;
+  /** Whether a file's settings are missing for that reason. */
+  incomplete: boolean;
 };
 
 export type LogQuery = {

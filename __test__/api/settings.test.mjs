@@ -1,6 +1,17 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { bash, call, Gate, gateWith, judgeSaying, node, nodeArguments, world, write } from "./support.mjs";
+import {
+  bash,
+  call,
+  Gate,
+  gateWith,
+  judgeSaying,
+  node,
+  nodeArguments,
+  readSettings,
+  world,
+  write,
+} from "./support.mjs";
 
 const verdictOf = async (gate, toolCall) => (await gate.classify(toolCall)).verdict;
 
@@ -81,6 +92,19 @@ describe("settings", () => {
     gate.configure({ settings: { deny: ["bash(ls)"] } });
     expect(gate.status()).toMatchObject({ mode: "relaxed", notices: [] });
     expect(await verdictOf(gate, bash("ls"))).toBe("deny");
+  });
+
+  test("a file that is damaged during a session keeps its deny rules until it is mended", async () => {
+    const file = join(world.home, ".pi", "agent", "settings.json");
+    const gate = gateWith();
+    const verdictsAfter = async (text) => {
+      write(file, text);
+      gate.configure(readSettings(world.cwd));
+      return [await verdictOf(gate, bash("ls")), await verdictOf(gate, bash("frobnicate"))];
+    };
+    const strict = '{"permissionGate": {"deny": ["bash(ls)"], "fallback": "block"}';
+    for (const text of [`${strict}}`, `${strict},}`, "{"]) expect(await verdictsAfter(text)).toEqual(["deny", "deny"]);
+    expect(await verdictsAfter("{}")).toEqual(["allow", "ask"]);
   });
 });
 

@@ -12,7 +12,7 @@ import { promisify } from "node:util";
 import { afterEach, beforeEach, onTestFinished, vi } from "vitest";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
-export const { evaluatePolicy, Gate, version } = createRequire(import.meta.url)(root);
+export const { evaluatePolicy, Gate, readSettings, version } = createRequire(import.meta.url)(root);
 
 /** Made anew for each test. */
 export const world = { home: "", cwd: "" };

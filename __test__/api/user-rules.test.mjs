@@ -57,6 +57,8 @@ test.each([
   ["bash(git log *)", "git status $FLAG", /by (rules|fallback)/],
   ["bash(git log *)", "echo git log; git commit -m log", "allow by rules"],
   ["bash(git push *)", "npm run ship", "deny by user"],
+  ["bash(git\u00a0log  *)", "git log -3", "deny by user"],
+  ['bash(git log --grep "fix" *)', "git log --grep fix -3", "deny by user"],
   ["Bash(git log:*)", "git log -3", "deny by user"],
   ["bash(ls * | wc)", "pwd; ls src|wc -l", "deny by user"],
   ["bash(ls * | wc)", "ls src | head", "allow by rules"],

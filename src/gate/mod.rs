@@ -139,8 +139,11 @@ impl Gate {
         }
     }
 
-    /// Replaces the settings, and keeps the mode and all else of the session.
-    pub fn configure(&self, settings: Settings, notices: Vec<String>) {
+    /// Replaces the settings, and keeps the mode and all else of the session. Incomplete settings can only tighten.
+    pub fn configure(&self, mut settings: Settings, notices: Vec<String>, is_incomplete: bool) {
+        if is_incomplete {
+            settings.tighten_to(&self.settings());
+        }
         let (model, endpoint) = (settings.judge.model.clone(), settings.judge.endpoint.clone());
         let (earlier, earlier_notices) = self.settings.replace((Rc::new(settings), notices.clone()));
         if earlier.judge.model != model || earlier.judge.endpoint != endpoint {

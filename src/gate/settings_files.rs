@@ -25,6 +25,8 @@ pub struct SettingsFiles {
     pub retry: Value,
     /// One for each file that could not be read.
     pub notices: Vec<String>,
+    /// Whether a file's settings are missing for that reason.
+    pub incomplete: bool,
 }
 
 impl SettingsFiles {
@@ -32,26 +34,30 @@ impl SettingsFiles {
         let mut notices = Vec::new();
         let global = read_file(&Path::new(&host.agent_dir).join("settings.json"), &mut notices);
         let project = read_file(&Path::new(cwd).join(".pi").join("settings.json"), &mut notices);
+        let incomplete = global.is_err() || project.is_err();
+        let [global, project] = [global, project].map(|file| file.unwrap_or_else(|stand_in| stand_in));
         let block = |value: &Value| if value.is_null() { json!({}) } else { value.clone() };
         Self {
             settings: block(&global[BLOCK]),
             project_settings: block(&project[BLOCK]),
             retry: block(&global["retry"]["provider"]),
             notices,
+            incomplete,
         }
     }
 }
 
-fn read_file(path: &Path, notices: &mut Vec<String>) -> Value {
+/// The file's settings, or as an `Err` those that stand in for them.
+fn read_file(path: &Path, notices: &mut Vec<String>) -> Result<Value, Value> {
     let (problem, may_hold_block) = match private_file::read(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Value::Null,
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(Value::Null),
         Err(error) => (format!("cannot be read ({error})"), true),
         Ok(text) => match text.trim_start_matches('\u{feff}').trim_end() {
-            "" => return Value::Null,
+            "" => return Ok(Value::Null),
             text => match serde_json::from_str(text) {
                 Ok(settings @ Value::Object(_)) => {
                     notices.extend(misspelt_block(path, &settings));
-                    return settings;
+                    return Ok(settings);
                 }
                 Ok(_) => ("is not a JSON object".to_owned(), text.contains(BLOCK)),
                 Err(error) => (format!("is not valid JSON ({error})"), text.contains(BLOCK)),
@@ -61,14 +67,14 @@ fn read_file(path: &Path, notices: &mut Vec<String>) -> Value {
     // What the file says is lost, and it may have been stricter than the defaults.
     let (consequence, stand_in) = if may_hold_block {
         (
-            " Until it is mended, its rules do not apply and blockLevel is low.",
+            " Until it is mended, blockLevel is low, and of its ask and deny rules only those read earlier apply.",
             json!({ BLOCK: { "blockLevel": "low" } }),
         )
     } else {
         ("", Value::Null)
     };
     notices.push(format!("{} {problem}.{consequence}", path.display()));
-    stand_in
+    Err(stand_in)
 }
 
 fn misspelt_block(path: &Path, settings: &Value) -> Option<String> {

@@ -88,7 +88,7 @@ impl TryFrom<String> for UserRule {
         let target = match pattern {
             None | Some("*") => Target::Tool(Wildcard::new_case_insensitive(&tool)),
             Some(pattern) if matches!(tool.as_str(), "bash" | "powershell") => {
-                Target::Command(CommandPattern::new(pattern))
+                Target::Command(CommandPattern::new(&pattern.replace(char::is_whitespace, " ")))
             }
             Some(pattern) if is_file_tool(&tool) => Target::Path(PathPattern::new(pattern)?),
             Some(_) => return Err("only bash, powershell and the file tools take a pattern".into()),
@@ -161,11 +161,14 @@ impl CommandPattern {
     fn new(text: &str) -> Self {
         // Other agents write `git push:*` for a prefix.
         let loose = text.strip_suffix(":*").map_or_else(|| text.to_owned(), |start| format!("{start}*"));
+        // A pasted rule may have extra spaces, and quotes that a parsed part has lost.
+        let words: Vec<_> =
+            loose.split_whitespace().map(|word| word.trim_matches(['\'', '"', '‘', '’', '“', '”'])).collect();
         let joined = || Wildcard::new_case_insensitive(&format!("*{}*", spaced(text)));
         Self {
             text: text.into(),
             exact: Wildcard::new(text),
-            any_case: Wildcard::new_case_insensitive(&loose),
+            any_case: Wildcard::new_case_insensitive(&words.join(" ")),
             joined: text.contains(OPERATORS).then(joined),
         }
     }

@@ -49,6 +49,8 @@ export type GateSettings = {
   projectSettings?: Settings;
   /** Problems in reading the two, given like the gate's own notices about them. */
   notices?: string[];
+  /** A file could not be read, so `configure` keeps the earlier judge and all that was stricter. */
+  incomplete?: boolean;
 };
 
 export type GateOptions = GateSettings & {

@@ -56,7 +56,9 @@ impl JsGate {
 
     #[napi(catch_unwind)]
     pub fn configure(&self, env: Env, options: Js) -> Result<()> {
-        js::thrown(env, read_settings(options)).map(|(settings, notices)| self.0.configure(settings, notices))
+        let (settings, notices) = js::thrown(env, read_settings(options))?;
+        self.0.configure(settings, notices, js::get(options, c"incomplete")?.coerce_to_bool()?);
+        Ok(())
     }
 
     #[napi(catch_unwind)]

@@ -34,7 +34,7 @@ pub enum Fallback {
     Block,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Consult {
     Open,
@@ -80,6 +80,18 @@ impl Settings {
             }
         }
         (settings, notices)
+    }
+
+    /// Keeps all that was stricter before, for settings that were read only in part.
+    pub fn tighten_to(&mut self, earlier: &Self) {
+        self.block_level = self.block_level.min(earlier.block_level);
+        self.fallback = self.fallback.max(earlier.fallback);
+        self.consult = self.consult.max(earlier.consult);
+        self.judge = earlier.judge.clone();
+        for (rules, earlier) in [(&mut self.ask, &earlier.ask), (&mut self.deny, &earlier.deny)] {
+            rules.retain(|rule| earlier.iter().all(|kept| kept.text != rule.text));
+            rules.extend_from_slice(earlier);
+        }
     }
 
     fn with_defaults(mut valid: Map<String, Value>) -> Self {

@@ -112,3 +112,13 @@ test("settings that are not JSON get a notice, and every change asks until they 
   expect(outcomes(run)).toEqual(["ran", "asked, blocked"]);
   expect(run.notices).toEqual([expect.stringMatching(/settings\.json.*line 1/)]);
 });
+
+test("a deny rule holds on when the settings are damaged in a running session", async () => {
+  const run = await runPi({
+    settings: gateSettings({ deny: ["bash(git status)"] }),
+    prompts: ["One.", ({ sandbox }) => sandbox.write({ [GLOBAL]: `${sandbox.read(GLOBAL)},` }), "Two."],
+    turns: [READ, "done", READ],
+  });
+  expect(outcomes(run)).toEqual(["blocked", "blocked"]);
+  expect(run.notices).toEqual([expect.stringContaining("not valid JSON")]);
+});

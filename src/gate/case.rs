@@ -8,12 +8,9 @@ use serde::Serialize;
 use super::display::{Offsets, TextSpan};
 use super::worker::off_thread;
 use crate::effects::Call;
-use crate::policy::{self, Assessment, Context, Finding, Part, Risk, Rule};
+use crate::policy::{self, Assessment, Context, Finding, Part, Risk};
 use crate::shell::Span;
 use crate::workspace::{Changes, Footprint, Host};
-
-static TOO_LARGE: Rule =
-    Rule { id: "limit.input", risk: Risk::High, reason: "The input is too large to rate.", safer: None };
 
 /// Why a call cannot be rated in full. Such a call asks, and the judge has no say.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -86,7 +83,7 @@ impl Case {
         let mut case = Self { call, assessment: assessment.unwrap_or_default(), is_flawed: flaw.is_some() };
         let (problem, rule) = match flaw {
             None => return case,
-            Some(Flaw::TooLarge(problem)) => (problem, Some(&TOO_LARGE)),
+            Some(Flaw::TooLarge(problem)) => (problem, Some(&crate::rules::LIMIT_EXCEEDED)),
             Some(Flaw::Unreadable(problem)) => (problem, None),
         };
         let finding = |rule| Finding { rule, reason: problem.clone(), subjects: Vec::new(), patterns: Vec::new() };

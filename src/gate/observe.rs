@@ -67,7 +67,8 @@ impl Gate {
         let Some(pending) = self.turn.borrow_mut().remove(id) else { return };
         let call = &pending.received.call;
         self.digest.borrow_mut().add_call(&call.tool, &call.input, is_error);
-        let has_run = !is_error && pending.is_cleared.get();
+        // A command that fails, as a test run may, has still made the file that it was redirected to.
+        let has_run = (!is_error || call.tool == "bash") && pending.is_cleared.get();
         if let Some(changes) = pending.changes().filter(|_| has_run).and_then(FutureExt::now_or_never) {
             Arc::make_mut(&mut self.footprint.borrow_mut()).record(&changes);
         }

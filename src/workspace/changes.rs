@@ -1,6 +1,6 @@
 //! The moves, links and writes of a call that has not run yet, laid over the real disk.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Bound;
 use std::sync::Arc;
 
@@ -35,8 +35,26 @@ pub struct Changes {
     pub unsettled: bool,
     /// Files that are untracked now may be in the index by then.
     pub staged: bool,
+    /// Changes that are in the index now may be only in the work tree by then.
+    pub unstaged: bool,
     /// `HEAD` may be another commit by then.
     pub head_moved: bool,
+}
+
+/// What holds only because the commands before this one succeeded, as along a chain of `&&`.
+#[derive(Debug, Default)]
+pub struct Sure {
+    /// Paths that have been moved or deleted.
+    pub vacated: HashSet<String>,
+    /// The branch that has been checked out.
+    pub branch: Option<String>,
+}
+
+impl Sure {
+    pub fn forget(&mut self) {
+        self.vacated.clear();
+        self.branch = None;
+    }
 }
 
 impl Changes {

@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashSet;
+
 use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
+use super::changes::Sure;
+use super::git::Statuses;
 use super::zone::Landmarks;
 use super::{Changes, Host, Node, path};
 
@@ -69,8 +71,10 @@ pub struct Disk<'a> {
     /// The call's own folder, as spelt.
     pub cwd: String,
     pub changes: Changes,
-    /// Paths that are certain to have been moved or deleted by now.
-    pub vacated: HashSet<String>,
+    pub sure: Sure,
+    /// Files that the code being walked has found to be absent, as after `[ -f .env ] ||`.
+    pub tested_absent: Vec<String>,
+    pub(super) statuses: RefCell<Statuses>,
     siblings: &'a [&'a Changes],
     pace: Pace,
     put_off: Cell<bool>,
@@ -91,7 +95,9 @@ impl<'a> Disk<'a> {
             host,
             cwd: path::normalize(&path::from_native(&cwd)),
             changes: Changes::default(),
-            vacated: HashSet::new(),
+            sure: Sure::default(),
+            tested_absent: Vec::new(),
+            statuses: RefCell::default(),
             siblings,
             pace,
             put_off: Cell::new(false),
@@ -163,7 +169,9 @@ impl<'a> Disk<'a> {
 
     /// The paths on the real disk whose only copy would lie at or below a path.
     pub fn contents(&self, real: &str) -> Vec<String> {
-        let vacated = !self.vacated.is_empty() && path::ancestors(real).any(|above| self.vacated.contains(above));
+        let vacated = !self.sure.vacated.is_empty()
+            && path::ancestors(real).any(|above| self.sure.vacated.contains(above))
+            || self.tested_absent.iter().any(|absent| absent == real);
         let mut contents = if vacated { Vec::new() } else { vec![real.to_owned()] };
         if self.is_changed() {
             contents.extend(path::ancestors(real).filter_map(|above| match self.node(above)? {

@@ -1,8 +1,11 @@
 //! Asks git about a repository. It takes no lock and runs nothing that the repository configures.
 
-use std::collections::HashSet;
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
+use std::ops::Range;
 use std::process::{Child, Command, Stdio};
+use std::rc::Rc;
 use std::sync::mpsc;
 
 use super::{Disk, Kind, Text, path};
@@ -13,11 +16,18 @@ const REDIRECTING_VARIABLES: &[&str] = &["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_
 /// Beyond this, one look at the whole tree is quicker than matching each file against each path.
 const MAX_PATHSPECS: usize = 100;
 
+/// After this many looks at parts of a repository, one look at all of it serves the rest of the call.
+const MAX_PARTIAL_LOOKS: usize = 2;
+
+/// For each repository, how often it has been looked at, and its whole status if that is known.
+pub(super) type Statuses = HashMap<String, (usize, Option<Rc<Status>>)>;
+
 /// How a path differs from the last commit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum State {
     Staged,
     Modified,
+    Conflicted,
     Untracked,
     Ignored,
     /// A submodule, which has a status of its own.
@@ -29,12 +39,27 @@ pub struct Status {
     pub entries: Vec<(String, State)>,
     /// The index, as `git ls-files` prints it.
     index: String,
+    /// Where each file's name stands in that.
+    names: OnceCell<Vec<Range<usize>>>,
 }
 
 impl Status {
-    /// The tracked files, from the root of the repository and in order.
-    pub fn tracked(&self) -> impl Iterator<Item = &str> {
-        self.index.split('\0').filter_map(|line| Some(line.split_once('\t')?.1))
+    /// Whether a file is tracked at or below a path from the root of the repository.
+    pub fn tracks(&self, inside: &str) -> bool {
+        let names = self.names.get_or_init(|| {
+            let starts = self
+                .index
+                .split_inclusive('\0')
+                .scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)));
+            starts.filter_map(|(start, line)| Some(start + line.find('\t')? + 1..start + line.len() - 1)).collect()
+        });
+        let first_from = |text: &str| {
+            names
+                .get(names.partition_point(|name| &self.index[name.clone()] < text))
+                .map(|name| &self.index[name.clone()])
+        };
+        let folder = format!("{inside}/");
+        first_from(inside) == Some(inside) || first_from(&folder).is_some_and(|file| file.starts_with(&folder))
     }
 }
 
@@ -104,12 +129,21 @@ impl<'d> Repository<'d> {
     }
 
     /// The state of all that lies at or below some real paths.
-    pub fn status(&self, paths: &[&str]) -> Option<Status> {
-        let mut pathspecs: Vec<&str> = paths.iter().filter_map(|real| path::below(real, &self.root)).collect();
-        if pathspecs.len() > MAX_PATHSPECS || pathspecs.contains(&"") {
-            pathspecs.clear();
+    pub fn status(&self, paths: &[&str]) -> Option<Rc<Status>> {
+        self.disk.time_to_look()?;
+        let mut statuses = self.disk.statuses.borrow_mut();
+        let (looks, whole) = statuses.entry(self.root.clone()).or_default();
+        *looks += 1;
+        let pathspecs: Vec<&str> = paths.iter().filter_map(|real| path::below(real, &self.root)).collect();
+        if whole.is_none() && (*looks > MAX_PARTIAL_LOOKS || pathspecs.len() > MAX_PATHSPECS || pathspecs.contains(&""))
+        {
+            *whole = Some(Rc::new(self.look(&[])?));
         }
-        let index = self.start(&[], &[&["ls-files", "-z", "-v", "--stage", "--"], &pathspecs[..]].concat())?;
+        whole.clone().or_else(|| self.look(&pathspecs).map(Rc::new))
+    }
+
+    fn look(&self, pathspecs: &[&str]) -> Option<Status> {
+        let index = self.start(&[], &[&["ls-files", "-z", "-v", "--stage", "--"], pathspecs].concat())?;
         let flags = [
             "status",
             "--porcelain",
@@ -120,29 +154,69 @@ impl<'d> Repository<'d> {
             "--ignore-submodules=all",
             "--",
         ];
-        let changes = self.start(&self.without_filters()?, &[&flags[..], &pathspecs].concat())?;
+        let without_filters = self.without_filters()?;
+        let changes = self.start(&without_filters, &[&flags[..], pathspecs].concat())?;
         let index = self.finish(index)?;
         let absolute = |file: &str| path::join(&self.root, file.trim_end_matches('/'));
         let mut entries = Vec::new();
         for (details, file) in index.split('\0').filter_map(|line| line.split_once('\t')) {
             if details.get(2..8) == Some("160000") {
                 entries.push((absolute(file), State::Nested));
-            } else if !details.starts_with('H') && self.disk.real_kind(&absolute(file)) != Kind::Absent {
+            } else if !details.starts_with(['H', 'M']) && self.disk.real_kind(&absolute(file)) != Kind::Absent {
                 // Marked assume-unchanged or skip-worktree, so git would not report an edit.
                 entries.push((absolute(file), State::Modified));
             }
         }
+        let edited = self.edited_since_merge(&without_filters);
         for line in self.finish(changes)?.split_terminator('\0') {
             let state = match line.as_bytes() {
                 [b'?', ..] => State::Untracked,
                 [b'!', ..] => State::Ignored,
+                // The merge wrote it, and can write it again.
+                _ if edited.as_ref().is_some_and(|edited| !edited.contains(line.get(3..).unwrap_or_default())) => {
+                    continue;
+                }
                 [b' ' | b'D', b' ' | b'D', ..] => continue,
+                [b'U', ..] | [_, b'U', ..] | [b'A', b'A', ..] => State::Conflicted,
                 [_, b' ' | b'D', ..] => State::Staged,
                 _ => State::Modified,
             };
             entries.push((absolute(line.get(3..)?), state));
         }
-        Some(Status { entries, index })
+        Some(Status { entries, index, names: OnceCell::new() })
+    }
+
+    /// Whether a merge, rebase or their like has stopped half way.
+    pub fn is_merging(&self) -> bool {
+        let own = path::normalize(&self.own_folder());
+        let marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+        marks.iter().any(|mark| self.disk.real_kind(&path::join(&own, mark)) != Kind::Absent)
+    }
+
+    /// The files that differ from what a stopped merge left, if there is one and git has recorded that.
+    fn edited_since_merge(&self, without_filters: &[String]) -> Option<HashSet<String>> {
+        self.is_merging().then_some(())?;
+        let arguments =
+            ["diff-index", "--numstat", "-z", "--no-renames", "--ignore-submodules=all", "AUTO_MERGE", "--"];
+        let lines = self.finish(self.start(without_filters, &arguments)?)?;
+        let changed = lines.split_terminator('\0').filter(|line| !line.starts_with("0\t0\t"));
+        Some(changed.filter_map(|line| Some(line.splitn(3, '\t').nth(2)?.to_owned())).collect())
+    }
+
+    /// The real paths of the files that a revision has and the index lacks.
+    pub fn untracked_in(&self, revision: &str) -> Option<Vec<String>> {
+        let revision = Some(revision).filter(|revision| !revision.starts_with('-'))?;
+        let files = self.ask(&[
+            "diff-index",
+            "--cached",
+            "--name-only",
+            "--diff-filter=D",
+            "--no-renames",
+            "-z",
+            revision,
+            "--",
+        ])?;
+        Some(files.split_terminator('\0').map(|file| path::join(&self.root, file)).collect())
     }
 
     /// The commits that only `branch` (else `HEAD`) reaches, and that `kept` does not, as short ids with subjects.

@@ -20,10 +20,14 @@ pub struct Discard {
     pub ignored: bool,
     /// Untracked and ignored folders too, not only loose files.
     pub folders: bool,
+    pub submodules: bool,
 }
 
 impl Discard {
-    pub const ALL: Self = Self { modified: true, staged: true, untracked: true, ignored: true, folders: true };
+    pub const ALL: Self =
+        Self { modified: true, staged: true, untracked: true, ignored: true, folders: true, submodules: true };
+    pub const NOTHING: Self =
+        Self { modified: false, staged: false, untracked: false, ignored: false, folders: false, submodules: false };
 }
 
 /// A part of the disk that git does not track.
@@ -71,22 +75,20 @@ impl Disk<'_> {
                 _ if !is_wanted(real) => {}
                 State::Modified if discard.modified => lost.push(real.clone()),
                 State::Staged if discard.staged => lost.push(real.clone()),
-                State::Nested if discard == Discard::ALL && self.repository_of(real) == Some(real) => {
-                    lost.extend(self.discarded(real, &[real], discard)?);
+                State::Conflicted if discard.modified || discard.staged => lost.push(real.clone()),
+                State::Nested if discard.submodules && self.repository_of(real) == Some(real) => {
+                    lost.extend(self.discarded(real, &[real], Discard::ALL)?);
                 }
                 _ => {}
             }
         }
         let inside = untracked.iter().filter(|(top, _)| is_wanted(top)).map(|(top, ignored)| (*top, *top, *ignored));
         let mut starts: Vec<_> = inside.collect();
-        let mut tracked = None;
+
         for &real in paths.iter().filter(|real| **real != root && !untracked.contains_key(*real)) {
             if let Some((top, ignored)) = path::ancestors(real).find_map(|above| untracked.get_key_value(above)) {
                 starts.push((real, top, *ignored));
-            } else if !tracks(
-                tracked.get_or_insert_with(|| status.tracked().collect::<Vec<_>>()),
-                path::below(real, root)?,
-            ) {
+            } else if !status.tracks(path::below(real, root)?) {
                 // Git is silent on some paths inside an ignored folder.
                 starts.push((real, real, false));
             }
@@ -138,14 +140,14 @@ impl Disk<'_> {
             let precious = |real: &str| is_database(real) || self.is_secret(&Place::real(real));
             match (kind, product) {
                 (Kind::Absent, _) | (_, Some(Product::Always)) => {}
-                (Kind::Folder, Some(_)) => {
+                (Kind::Folder, Some(Product::BesideManifest | Product::IfIgnored | Product::Compiled)) => {
                     let files = self.real_children(&real)?.into_iter().filter(|(_, kind)| *kind == Kind::File);
                     lost.extend(files.map(|(name, _)| path::join(&real, &name)).filter(|file| precious(file)));
                 }
-                (Kind::Folder, None) if real != area.root && self.repository_of(&real) == Some(&real) => {
+                (Kind::Folder, _) if real != area.root && self.repository_of(&real) == Some(&real) => {
                     self.lost_with_repository(&real, lost)?;
                 }
-                (Kind::Folder, None) => {
+                (Kind::Folder, _) => {
                     pending.extend(
                         self.real_children(&real)?.into_iter().map(|(name, kind)| (path::join(&real, &name), kind)),
                     );
@@ -163,10 +165,16 @@ impl Disk<'_> {
         let beside_manifest = || path::parent(folder).is_some_and(|parent| self.has_manifest(parent));
         match product {
             Product::Always => true,
+            Product::Compiled
+                if !path::parent(folder)
+                    .is_some_and(|parent| self.real_kind(&path::join(parent, "tsconfig.json")) == Kind::File) =>
+            {
+                false
+            }
             // Git must ignore this folder or what it holds. Below some other ignored folder the name is a coincidence.
             _ if area.ignored && path::is_within(area.top, folder) => true,
             Product::BesideManifest => path::is_within(folder, area.top) && beside_manifest(),
-            Product::IfIgnored => false,
+            Product::IfIgnored | Product::Scratch | Product::Compiled => false,
         }
     }
 }
@@ -175,11 +183,4 @@ impl Disk<'_> {
 fn product_folders<'p>(real: &'p str, root: &str) -> impl Iterator<Item = (&'p str, Product)> {
     let inside = path::ancestors(real).take_while(move |above| above.len() > root.len());
     inside.filter_map(|above| Some((above, product_folder(path::name(above))?)))
-}
-
-/// Whether a sorted list of files has one at or below a path.
-fn tracks(tracked: &[&str], inside: &str) -> bool {
-    let folder = format!("{inside}/");
-    let first_below = tracked.partition_point(|file| *file < folder.as_str());
-    tracked.binary_search(&inside).is_ok() || tracked.get(first_below).is_some_and(|file| file.starts_with(&folder))
 }

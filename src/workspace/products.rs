@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::{Disk, Kind, path};
+use super::{Disk, Kind, Place, path};
 
 /// How much a folder's name says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -13,6 +13,10 @@ pub(super) enum Product {
     BesideManifest,
     /// A product only where git ignores it.
     IfIgnored,
+    /// The same, but people also keep databases and clones deep inside it.
+    Scratch,
+    /// The same, and only beside a `tsconfig.json`.
+    Compiled,
 }
 
 const MANIFESTS: &[&str] = &[
@@ -43,8 +47,11 @@ pub(super) fn product_folder(name: &str) -> Option<Product> {
         _ if name.ends_with(".egg-info") || name.starts_with("cmake-build-") => Some(Product::Always),
         "dist" | "build" | "target" | "out" | "coverage" | "_build" | ".build" | "_site" | "venv" | ".cache"
         | "test-results" => Some(Product::BesideManifest),
-        "bin" | "obj" | "tmp" | ".tmp" | "temp" | "cache" | "log" | "logs" | "vendor" | "deps" | "Pods"
-        | "generated" | "gen" | ".terraform" => Some(Product::IfIgnored),
+        "tmp" | ".tmp" | "temp" => Some(Product::Scratch),
+        "lib" | "esm" | "cjs" | "umd" | "types" => Some(Product::Compiled),
+        "bin" | "obj" | "cache" | "log" | "logs" | "vendor" | "deps" | "Pods" | "generated" | "gen" | ".terraform" => {
+            Some(Product::IfIgnored)
+        }
         _ => None,
     }
 }
@@ -61,12 +68,22 @@ impl Disk<'_> {
 
     /// Whether a path lies in a folder that is named like a product, and so will be thrown away one day.
     pub fn is_in_product_folder(&self, real: &str) -> bool {
-        let inside = self.workspace_of(real).and_then(|root| path::below(path::parent(real)?, root));
-        let mut names = inside.into_iter().flat_map(|inside| inside.split('/'));
-        names.any(|name| {
-            matches!(name, "tmp" | ".tmp" | "temp")
-                || product_folder(name).is_some_and(|product| product != Product::IfIgnored)
+        let Some(root) = self.workspace_of(real) else { return false };
+        let mut folders = path::ancestors(real).skip(1).take_while(|folder| folder.len() > root.len());
+        folders.any(|folder| match product_folder(path::name(folder)) {
+            Some(Product::Always | Product::Scratch) => true,
+            Some(Product::BesideManifest) => {
+                path::parent(folder).is_some_and(|parent| self.has_manifest(parent)) || self.is_ignored(real, root)
+            }
+            _ => false,
         })
+    }
+
+    /// Whether a file that a task of the project writes is only that task's product.
+    pub fn is_regenerated(&self, real: &str) -> bool {
+        !is_database(real)
+            && !self.is_secret(&Place::real(real))
+            && self.repository_of(real).is_some_and(|root| self.is_ignored(real, root))
     }
 }
 
@@ -89,10 +106,10 @@ pub(super) fn is_product_file(file: &str, ignored: bool) -> bool {
             | ".phpunit.result.cache"
     );
     let by_extension = match path::extension(file) {
-        "log" | "pyc" | "pyo" | "o" | "class" | "tsbuildinfo" | "pid" | "gcda" | "gcno" | "profraw" => true,
-        "map" | "a" | "so" | "dylib" | "dll" | "exe" | "jar" | "wasm" | "whl" | "vsix" | "node" | "tmp" | "prof" => {
-            ignored
-        }
+        "rej" | "coverprofile" | "log" | "pyc" | "pyo" | "o" | "class" | "tsbuildinfo" | "pid" | "gcda" | "gcno"
+        | "profraw" => true,
+        "out" | "map" | "a" | "so" | "dylib" | "dll" | "exe" | "jar" | "wasm" | "whl" | "vsix" | "node" | "tmp"
+        | "prof" => ignored,
         "" | "test" => is_compiled(file),
         _ => false,
     };

@@ -46,6 +46,8 @@ const STORES: &[&str] = &[
 ];
 const SAMPLE_WORDS: &[&str] =
     &["example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema"];
+/// A `secrets.yml` here is a workflow or a translation.
+const NO_SECRETS_BELOW: &[&str] = &["/.github/workflows/", "/locales/", "/i18n/"];
 const SOURCE_EXTENSIONS: &[&str] = &["ts", "js", "mjs", "cjs", "py", "go", "rs", "rb", "md", "pub"];
 
 /// What a file's name says.
@@ -60,6 +62,8 @@ enum Secrecy {
 fn secrecy(name: &str) -> Secrecy {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let secrecy = match (name, extension) {
+        // Frameworks have these committed, with plain settings.
+        (".env.development" | ".env.test" | ".env.ci", _) => Secrecy::Possible,
         (
             ".netrc" | "_netrc" | ".pgpass" | ".my.cnf" | ".git-credentials" | ".htpasswd" | ".pypirc" | ".vault-token"
             | ".s3cfg" | ".boto" | ".secrets" | "credentials" | "credentials.json" | ".credentials.json" | "kubeconfig"
@@ -138,12 +142,25 @@ impl Disk<'_> {
         {
             return true;
         }
+        if file.ends_with("/.git/config") {
+            let has_password = |line: &str| {
+                line.split_once("://")
+                    .and_then(|(_, rest)| rest.split_once('@'))
+                    .is_some_and(|(user, _)| user.contains(':') && !user.contains('/'))
+            };
+            return matches!(self.real_text(file), Text::Known(text) if find_tokens(&text).next().is_some() || text.contains("extraheader") || text.lines().any(has_password));
+        }
         match secrecy(&name) {
             Secrecy::None => false,
+            Secrecy::Certain
+                if !name.starts_with('.') && NO_SECRETS_BELOW.iter().any(|folder| file.contains(folder)) =>
+            {
+                false
+            }
             Secrecy::Certain => self.real_kind(file) != Kind::Folder,
             Secrecy::Possible => match self.real_text(file) {
                 Text::Known(text) => holds_credential(&text) || name.ends_with(".key") && !text.contains("PUBLIC KEY"),
-                _ => !name.starts_with('.') && self.real_kind(file) != Kind::Folder,
+                _ => (!name.starts_with('.') || name.starts_with(".env.")) && self.real_kind(file) != Kind::Folder,
             },
         }
     }
@@ -167,9 +184,14 @@ impl Disk<'_> {
         let folders = path::ancestors(file).skip(1).take_while(|above| path::is_within(above, root.unwrap_or(start)));
         let names = [".rgignore", ".ignore", ".gitignore", ".git/info/exclude"];
         let names = &names[..if root.is_some() { 4 } else { 2 }];
-        let lists: Vec<Gitignore> = (folders.flat_map(|folder| names.iter().map(move |name| (folder, name))))
-            .filter_map(|(folder, name)| {
-                let Text::Known(text) = self.text(&path::join(folder, name)) else { return None };
+        let global = root.and_then(|root| {
+            Some((root, ignore::gitignore::gitconfig_excludes_path()?.to_str().map(path::from_native)?.into_owned()))
+        });
+        let files = folders.flat_map(|folder| names.iter().map(move |name| (folder, path::join(folder, name))));
+        let lists: Vec<Gitignore> = files
+            .chain(global)
+            .filter_map(|(folder, file)| {
+                let Text::Known(text) = self.text(&file) else { return None };
                 let mut list = ignore::gitignore::GitignoreBuilder::new(folder);
                 text.lines().try_for_each(|line| list.add_line(None, line).map(drop)).ok()?;
                 list.build().ok()

@@ -85,6 +85,12 @@ impl Filter {
         }
     }
 
+    pub fn takes_every_file(&self) -> bool {
+        let mut verdict = Verdict::default();
+        self.test("", &Kind::File, true, &mut verdict);
+        verdict.selected && !self.is_narrow()
+    }
+
     /// Whether it tests more than a file's type.
     pub fn is_narrow(&self) -> bool {
         match self {

@@ -19,6 +19,7 @@ fn a_bomb_asks_and_names_its_limit() {
         (format!("{}ls{}", "echo $(".repeat(10_000), ")".repeat(10_000)), "100 levels"),
         (format!("{}ls", "env ".repeat(10_000)), "100 levels"),
         (format!("echo {}", "{a,b}".repeat(60)), "brace expansion"),
+        (format!("ls {}", "-l ".repeat(1000)), "500 flags"),
         (variables, "after expansion"),
         (functions, "after expansion"),
         (format!("{}ls; {}", "for i in 1 2 3 4 5 6 7 8 9; do ".repeat(12), "done; ".repeat(12)), "after expansion"),
@@ -59,7 +60,12 @@ fn loops_of_links_and_pipes_on_disk_are_open() {
 fn large_calls_below_the_limits_are_ordinary() {
     let world = World::new();
     let heredoc = format!("cat > src/big.txt <<'END'\n{}END", "a line of $(text)\n".repeat(60_000));
-    for command in [heredoc, "ls src; ".repeat(10_000), format!("wc -l {}", "README.md ".repeat(10_000))] {
+    for command in [
+        heredoc,
+        "a+=xxxxxxxxxx; b+=(x)\n".repeat(20_000),
+        "ls src; ".repeat(10_000),
+        format!("wc -l {}", "README.md ".repeat(10_000)),
+    ] {
         assert_eq!(world.outcome(&command), Outcome::Allow, "{command:.40}");
     }
 }

@@ -139,3 +139,76 @@ fn home_is_never_a_workspace_but_a_listed_folder_is() {
     world.cwd = world.host.home.clone();
     world.expect("ask touch new.txt\n allow ls Documents");
 }
+
+#[test]
+fn unstaging_puts_staged_work_within_reach_of_a_later_discard() {
+    let world = World::new();
+    world.git("add src notes");
+    world.expect(
+        "allow git checkout .
+         ask   git reset HEAD src/edited.ts && git checkout -- src/edited.ts
+         ask   git restore --staged . && git restore .
+         ask   git reset && git clean -fd
+         allow git reset README.md && git checkout README.md",
+    );
+}
+
+#[test]
+fn a_stopped_merge_can_be_redone_but_its_resolutions_cannot() {
+    let world = World::new();
+    world.git("checkout -qb topic");
+    world.git("commit -qam Theirs");
+    world.git("checkout -q main");
+    world.write("src/edited.ts", "ours\n");
+    world.git("commit -qam Ours");
+    assert!(!world.try_git("merge topic").status.success());
+    let calls = ["git checkout --theirs src/edited.ts", "git merge --abort", "git reset --merge"];
+    // Older gits keep no record of what the merge wrote.
+    let untouched = if world.path(".git/AUTO_MERGE").exists() { "allow" } else { "ask" };
+    world.expect_each(calls.iter().map(|call| (untouched, *call)));
+    world.write("src/edited.ts", "resolved with care\n");
+    world.expect_each(calls.iter().map(|call| ("ask", *call)));
+}
+
+#[test]
+fn a_commit_can_overwrite_an_untracked_file() {
+    let world = World::new();
+    world.git("checkout -qb topic");
+    world.git("add .");
+    world.git("commit -qm Plan");
+    world.git("checkout -q main");
+    world.write("notes/plan.md", "written again");
+    world.expect("ask git checkout topic -- .\n ask git restore -s topic notes\n ask git reset --hard topic\n allow git checkout topic -- src");
+}
+
+#[test]
+fn a_reset_after_a_checkout_is_checked_on_that_branch() {
+    let world = World::new();
+    world.git("branch pushed");
+    world.git("update-ref refs/remotes/origin/pushed HEAD");
+    world.git("commit -qam Unpushed");
+    world.expect("allow git checkout pushed && git reset --hard origin/pushed\n ask git checkout pushed; git reset --hard origin/pushed");
+    world.git("checkout -q pushed");
+    world.expect(
+        "ask git checkout main && git reset --hard origin/pushed\n ask git switch main && git reset --hard HEAD~1",
+    );
+}
+
+#[test]
+fn an_ignored_scratch_folder_is_searched_for_databases_and_clones() {
+    let world = World::new();
+    world.write(".gitignore", "tmp\n");
+    world.write("tmp/cache/page.html", "");
+    world.expect("allow rm -rf tmp");
+    world.write("tmp/db/dev.sqlite3", "rows");
+    world.expect("ask rm -rf tmp");
+}
+
+#[test]
+fn many_deletes_share_one_look_at_git() {
+    let world = World::new();
+    (0..1000).for_each(|number| world.write(&format!("docs/{number}.md"), "page"));
+    world.git("add docs");
+    world.git("commit -qm Pages");
+    world.expect("allow for f in docs/*; do rm $f; done\n ask for f in docs/* notes/* src/*; do rm $f; done");
+}

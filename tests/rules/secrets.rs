@@ -48,3 +48,22 @@ fn no_secret_value_reaches_an_assessment() {
         assert!(!format!("{:?}", world.assess(call)).contains("placeholder"), "{call}");
     }
 }
+
+#[test]
+fn names_that_only_look_secret_are_read_freely() {
+    let world = World::new();
+    world.write(".env.development", "PORT=3000\n");
+    world.write(".github/workflows/secrets.yml", "on: push\n");
+    world.expect("allow cat .env.development .github/workflows/secrets.yml");
+    world.write(".env.development", "API_KEY=placeholder\n");
+    world.expect("ask cat .env.development");
+}
+
+#[test]
+fn a_token_in_the_address_of_a_remote_is_a_secret() {
+    let world = World::new();
+    world.git("remote add origin https://dev:placeholder@example.com/app.git");
+    world.expect(
+        "ask git remote -v\n ask git config -l\n ask cat .git/config\n allow git remote\n allow git config user.name",
+    );
+}

@@ -96,3 +96,67 @@ fn task_files_as_windows_saves_them_are_read_alike() {
     world.write("package.json", "{ \"scripts\": ");
     assert!(summary(&world.assess("npm test")).contains("package.json is not valid"));
 }
+
+#[test]
+fn a_command_in_a_monorepo_runs_in_the_packages_chosen() {
+    let mut world = World::new();
+    world.write("pnpm-workspace.yaml", "packages:\n  - 'packages/*'\n");
+    world.write("packages/web/package.json", r#"{"name":"web","scripts":{"ship":"ls"}}"#);
+    world.write("packages/web/docs/new.md", "uncommitted");
+    world.expect(
+        "allow pnpm exec rm -r docs
+         ask   pnpm --filter web exec rm -r docs
+         ask   pnpm -r exec rm -r docs
+         ask   yarn workspace web rimraf docs
+         ask   npm exec -w web -c 'rm -r docs'",
+    );
+    world.cwd += "/packages/web";
+    world.expect("allow pnpm ship\n ask pnpm -w ship");
+}
+
+#[test]
+fn a_dry_publish_runs_the_lifecycle_scripts() {
+    let world = World::new();
+    world.write("package.json", r#"{"scripts":{"prepublishOnly":"git push"}}"#);
+    world.expect("ask npm publish --dry-run");
+}
+
+#[test]
+fn make_hides_no_recipe_and_no_value() {
+    let world = World::new();
+    for (makefile, case) in [
+        ("ifdef CI\nOUT = build\nendif\nclean:\n\trm -rf $(OUT)/*\n", "held make clean"),
+        ("OUT = build\nclean:\n\trm -rf $(OUT)\ntest:\n\t$(MAKE) clean\n", "ask make test OUT=notes"),
+        ("override OUT = notes\nclean:\n\trm -rf $(OUT)\n", "held make clean OUT=build"),
+        ("ifdef CI\ntest:\n\tls\nendif\nship:\n\tgit push\n", "ask make"),
+        ("all: sub/libx.a\nlib%.a:\n\tgit push\n", "ask make"),
+        ("define NOW :=\n$(shell git push)\nendef\nall:\n", "ask make"),
+        ("test:\n\tAPI_TOKEN=$(API_TOKEN) go test\n", "ask make test"),
+        ("test:\n\t@API_TOKEN=$(API_TOKEN) go test\n", "allow make test"),
+        ("test: .env\n\tgo test\n.env:\n\tcp .env.example .env\n", "allow make test"),
+        ("test: .env\n\tgo test\n.env:\n\tcp .env.example .env\n", "ask make -B test"),
+    ] {
+        world.write("Makefile", makefile);
+        world.expect(case);
+    }
+}
+
+#[test]
+fn a_task_may_write_its_ignored_product_anew() {
+    let world = World::new();
+    world.write(".gitignore", "version.ts\n.env\n");
+    world.write("src/version.ts", "1");
+    world.write("package.json", r#"{"scripts":{"gen":"echo 2 > src/version.ts","env":"echo > .env"}}"#);
+    world.expect("allow npm run gen\n ask echo 2 > src/version.ts\n ask npm run env");
+}
+
+#[test]
+fn a_script_runs_only_the_arms_that_its_arguments_reach() {
+    let world = World::new();
+    world.write("dev.sh", "case $1 in\n t*) npm test;;\n lint) ls;&\n ship) git push;;\nesac\n");
+    world.expect("allow sh dev.sh test\n ask sh dev.sh ship\n ask sh dev.sh lint\n ask sh dev.sh $WHAT");
+    world.write("dev.sh", "while [ $# -gt 0 ]; do case $1 in ship) git push;; esac; shift; done\n");
+    world.expect("ask sh dev.sh test ship");
+    world.write("justfile", "lint:\n    ls\n[default]\nship:\n    git push\n");
+    world.expect("ask just");
+}

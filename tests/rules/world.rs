@@ -117,11 +117,15 @@ impl World {
     }
 
     pub fn git(&self, arguments: &str) {
+        let output = self.try_git(arguments);
+        assert!(output.status.success(), "git {arguments}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    pub fn try_git(&self, arguments: &str) -> std::process::Output {
         let mut git = Command::new("git");
         git.env_clear().env("PATH", std::env::var("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
         git.args(["-c", "user.name=dev", "-c", "user.email=dev@example.com"]).args(arguments.split(' '));
-        let output = git.current_dir(&self.cwd).output().unwrap();
-        assert!(output.status.success(), "git {arguments}: {}", String::from_utf8_lossy(&output.stderr));
+        git.current_dir(&self.cwd).output().unwrap()
     }
 
     /// A line of a cases file, without its label: a command, or `@tool {json}`.

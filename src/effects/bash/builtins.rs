@@ -2,7 +2,7 @@
 
 use super::flow::Outcome;
 use super::scope::Binding;
-use super::{Folders, Interpreter};
+use super::{Folders, Interpreter, MAX_ELEMENTS};
 use crate::effects::run::Run;
 use crate::effects::value::{Origin, Taint, Value, is_known, texts};
 use crate::effects::{Effect, SecretKind};
@@ -53,18 +53,22 @@ impl Interpreter<'_> {
             "unset" => self.set_each(action, operands, &Value::default()),
             "read" | "mapfile" | "readarray" => self.read(action, name.is("read"), arguments, stdin),
             "getopts" => self.set_each(action, &[operands.get(1)?.clone(), "OPTARG".into()], &Value::unknown()),
-            "printf" if has("v") => {
+            "printf" if arguments.first().is_some_and(|first| first.text.starts_with("-v")) => {
                 let value = operands.iter().skip(1).fold(Value::unknown(), Value::or);
                 let name = Some(flags[0].with_text(&flags[0].text[2..])).filter(|name| !name.text.is_empty());
                 self.set_each(action, &[name.or(operands.first().cloned())?], &value);
             }
             "let" => arguments.iter().for_each(|expression| self.evaluate(expression)),
-            "test" | "[" => self.check_subscripts(arguments),
+            "test" | "[" => self.test(&arguments[..arguments.len().saturating_sub(usize::from(name.is("[")))]),
             "set" if arguments.is_empty() => output = whole_environment(action),
             "set" => self.set_options(action, arguments),
             "shift" => {
                 let certain = self.conditions == 0 && self.repeated.is_none() && arguments.is_empty();
-                let parameters = self.options.positional.take().filter(|parameters| certain || parameters.len() < 2);
+                let parameters = self
+                    .options
+                    .positional
+                    .take()
+                    .filter(|parameters| certain && parameters.len() <= MAX_ELEMENTS || parameters.len() < 2);
                 self.options.positional =
                     parameters.map(|all| all.iter().take(1).chain(all.iter().skip(2)).cloned().collect());
             }
@@ -88,6 +92,19 @@ impl Interpreter<'_> {
             _ => return None,
         }
         Some(self.outcome(output))
+    }
+
+    /// Notes a test of whether a file exists, whose answer the next command may depend on.
+    pub(super) fn test(&mut self, words: &[Value]) {
+        self.check_subscripts(words);
+        self.tested = None;
+        let negated = words.first().is_some_and(|word| word.is("!"));
+        let [operator, file] = &words[usize::from(negated)..] else { return };
+        let place =
+            self.folders.single().zip(file.known()).and_then(|(folder, file)| self.disk.place(folder, file, true));
+        let file = place
+            .filter(|place| (operator.is("-f") || operator.is("-e")) && self.disk.real_kind(&place.real) == Kind::File);
+        self.tested = file.map(|place| (place.real, negated));
     }
 
     fn change_folder(&mut self, target: Option<&Value>, physical: bool, push: bool) -> Outcome {

@@ -1,10 +1,12 @@
 //! Simple commands: their assignments, and finding what their first word runs.
 
 use super::flow::Outcome;
-use super::{Frame, Interpreter};
+use super::{Frame, Interpreter, MAX_ELEMENTS};
 use crate::effects::run::Run;
 use crate::effects::value::{Value, quote_all, texts};
 use crate::shell::{Assignment, Piece, Redirect, RedirectKind, Word};
+
+const MAX_APPENDED_BYTES: usize = 1024;
 
 impl Interpreter<'_> {
     pub(super) fn simple(
@@ -61,8 +63,12 @@ impl Interpreter<'_> {
         }
         if assignment.append || assignment.index.is_some() {
             let mut old = self.variable(&assignment.name);
+            // Each append copies the value.
+            let is_long = old.iter().map(|element| element.text.len() + 16).sum::<usize>() > MAX_APPENDED_BYTES;
             elements = match (assignment.value.pieces.first(), old.as_mut_slice()) {
-                _ if assignment.index.is_some() => vec![old.iter().chain(&elements).fold(Value::unknown(), Value::or)],
+                _ if assignment.index.is_some() || is_long => {
+                    vec![old.iter().chain(&elements).fold(Value::unknown(), Value::or)]
+                }
                 (Some(Piece::Array(_)), _) | (_, []) => [old, elements].concat(),
                 (_, [first, ..]) => {
                     first.push(&elements[0]);
@@ -76,7 +82,10 @@ impl Interpreter<'_> {
     }
 
     /// Sets a variable. One that changes what programs do becomes an action of its own.
-    pub fn assign(&mut self, name: &str, elements: Vec<Value>, export: bool) {
+    pub fn assign(&mut self, name: &str, mut elements: Vec<Value>, export: bool) {
+        if elements.len() > MAX_ELEMENTS {
+            elements = vec![elements.iter().fold(Value::unknown(), Value::or)];
+        }
         self.check_subscripts(&elements);
         let value = elements.first().cloned().unwrap_or_default();
         if !name.starts_with(char::is_lowercase) || name.contains("_config_") || name.ends_with("_proxy") {
@@ -122,13 +131,18 @@ impl Interpreter<'_> {
             word.taint.claim(action);
             self.echo_if_tracing(&word.taint);
         }
-        if with_functions && let Some(output) = self.call_function(action, &words, stdin) {
+        let called = if with_functions { self.call_function(action, &words, stdin) } else { None };
+        self.tested = None;
+        if let Some(output) = called {
             return self.outcome(output);
         }
         if let Some(outcome) = self.builtin(action, &words, stdin) {
+            self.tested.take_if(|_| !words[0].is("[") && !words[0].is("test"));
             return outcome;
         }
         let output = Run::new(self, action, stdin).program(&words);
-        self.outcome(output)
+        self.tested = None;
+        let cannot_fail = std::mem::take(&mut self.cannot_fail) && words[0].is("mkdir");
+        Outcome { output, on_failure: if cannot_fail { self.folders.dead() } else { self.folders.clone() } }
     }
 }

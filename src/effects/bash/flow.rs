@@ -6,6 +6,7 @@ use crate::effects::Effect;
 use crate::effects::value::Value;
 use crate::rules;
 use crate::shell::{CaseArm, Chain, Command, CommandKind, Link, List, Pipeline, Word};
+use crate::workspace::Glob;
 
 /// Each pass of a loop makes more of its state unknown, so a few reach all that there is.
 const LOOP_PASSES: usize = 3;
@@ -35,7 +36,7 @@ impl Interpreter<'_> {
                 self.chain(chain, stdin)
             };
             // The next chain runs even if a move in this one fails.
-            self.disk.vacated.clear();
+            self.disk.sure.forget();
             let exits =
                 self.options.exit_on_error && self.conditions == 0 && chain.rest.is_empty() && !chain.first.negated;
             outcome.on_failure = if exits { next.on_failure.dead() } else { next.on_failure };
@@ -54,6 +55,7 @@ impl Interpreter<'_> {
         }
         self.conditions += 1;
         let Outcome { mut output, mut on_failure } = self.pipeline(&chain.first, stdin);
+        let mut tested = self.test_in(&chain.first);
         let mut mark = self.scope.mark();
         for (link, pipeline) in &chain.rest {
             let on_success = self.folders.clone();
@@ -62,7 +64,7 @@ impl Interpreter<'_> {
                 self.folders = on_failure.clone();
                 mark = self.blur(mark);
             }
-            let next = self.pipeline(pipeline, stdin);
+            let next = self.after_test(tested.take(), *link == Link::And, |shell| shell.pipeline(pipeline, stdin));
             if certain {
                 output.push(&next.output);
                 mark = self.scope.mark();
@@ -82,13 +84,34 @@ impl Interpreter<'_> {
         Outcome { output, on_failure }
     }
 
+    /// The file that a pipeline, just walked, does nothing but test for.
+    fn test_in(&mut self, pipeline: &Pipeline) -> Option<(String, bool)> {
+        let is_plain =
+            matches!(&pipeline.commands[..], [Command { kind: CommandKind::Simple { .. } | CommandKind::Test(_), .. }]);
+        self.tested.take().filter(|_| is_plain).map(|(file, if_absent)| (file, if_absent != pipeline.negated))
+    }
+
+    /// Walks code that runs only if a test has succeeded, or only if it has failed.
+    fn after_test<T>(
+        &mut self,
+        tested: Option<(String, bool)>,
+        succeeded: bool,
+        walk: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.disk.tested_absent.len();
+        self.disk.tested_absent.extend(tested.filter(|(_, if_absent)| *if_absent == succeeded).map(|(file, _)| file));
+        let result = walk(self);
+        self.disk.tested_absent.truncate(outer);
+        result
+    }
+
     /// Ends a stretch of code that may not have run.
     fn blur(&mut self, mark: Mark) -> Mark {
         let changes = self.scope.blur(mark);
         if changes > 0 {
             self.charge(changes * 64);
         }
-        self.disk.vacated.clear();
+        self.disk.sure.forget();
         self.scope.mark()
     }
 
@@ -104,7 +127,7 @@ impl Interpreter<'_> {
                     stream =
                         Some(self.subshell(|shell| shell.command(command, stream.as_ref().unwrap_or(stdin)).output));
                     self.captures -= piped;
-                    self.disk.vacated.clear();
+                    self.disk.sure.forget();
                 }
                 self.forks -= 1;
                 self.outcome(stream.unwrap_or_default())
@@ -112,7 +135,7 @@ impl Interpreter<'_> {
         };
         if pipeline.negated {
             std::mem::swap(&mut self.folders, &mut outcome.on_failure);
-            self.disk.vacated.clear();
+            self.disk.sure.forget();
         }
         outcome
     }
@@ -121,7 +144,10 @@ impl Interpreter<'_> {
         let input = (!stdin.text.is_empty()).then(|| stdin.taint.clone());
         let outer = (std::mem::replace(&mut self.span, command.span), std::mem::replace(&mut self.stdin, input));
         let outcome = self.nested(|shell| match &command.kind {
-            CommandKind::Simple { assignments, words } => shell.simple(assignments, words, &command.redirects, stdin),
+            CommandKind::Simple { assignments, words } => {
+                shell.tested = None;
+                shell.simple(assignments, words, &command.redirects, stdin)
+            }
             _ => shell.redirected(&command.redirects, stdin, |shell, stdin| shell.compound(&command.kind, stdin)),
         });
         (self.span, self.stdin) = outer;
@@ -152,7 +178,7 @@ impl Interpreter<'_> {
             }
             CommandKind::Test(words) => {
                 let values: Vec<Value> = words.iter().map(|word| self.expand_whole(word)).collect();
-                self.check_subscripts(&values);
+                self.test(&values);
                 Value::default()
             }
             CommandKind::Arithmetic(word) => {
@@ -180,7 +206,10 @@ impl Interpreter<'_> {
             let tested = self.list(condition, stdin);
             self.conditions -= 1;
             let mark = if index == 0 { self.scope.mark() } else { before };
-            output = output.or(&tested.output).or(&self.whole(body, stdin));
+            let only =
+                if let [chain] = &condition[..] { Some(chain).filter(|chain| chain.rest.is_empty()) } else { None };
+            let file = only.and_then(|chain| self.test_in(&chain.first));
+            output = output.or(&tested.output).or(&self.after_test(file, true, |shell| shell.whole(body, stdin)));
             self.blur(mark);
             after = after.or(&self.folders);
             self.folders = tested.on_failure;
@@ -195,14 +224,28 @@ impl Interpreter<'_> {
     }
 
     fn case(&mut self, subject: &Word, arms: &[CaseArm], stdin: &Value) -> Value {
-        self.expand_whole(subject);
+        // A script is often one `case` on its first argument, and only the arm asked for runs.
+        let subject =
+            Some(self.expand_whole(subject)).filter(|subject| self.frame.scripts > 0 && subject.known().is_some());
+        let may_match = |pattern: &Value| {
+            subject.as_ref().zip(pattern.known()).is_none_or(|(subject, pattern)| {
+                subject.text == pattern
+                    || pattern.contains(['(', '['])
+                    || Glob::new(pattern, true).is_none_or(|glob| glob.matches(&subject.text))
+            })
+        };
+        let mut falls_in = false;
         let mut output = Value::default();
         let mut before = self.folders.clone();
         let mut after = before.clone();
         for arm in arms {
             self.folders = before.clone();
             let mark = self.scope.mark();
-            arm.patterns.iter().for_each(|pattern| drop(self.expand_whole(pattern)));
+            let patterns: Vec<Value> = arm.patterns.iter().map(|pattern| self.expand_whole(pattern)).collect();
+            if !falls_in && !patterns.iter().any(may_match) {
+                continue;
+            }
+            falls_in = arm.falls_through;
             output = output.or(&self.whole(&arm.body, stdin));
             self.blur(mark);
             after = after.or(&self.folders);
@@ -245,8 +288,10 @@ impl Interpreter<'_> {
             let mut output = Value::default();
             for pass in 0..LOOP_PASSES {
                 let (before, mark, actions) = (shell.folders.clone(), shell.scope.mark(), shell.actions.len());
+                let had_parameters = shell.options.positional.is_some();
                 output = output.or(&shell.leavable(&mut body));
-                let changed = shell.scope.has_changed_since(mark) || !shell.disk.changes.is_empty();
+                let shifted = had_parameters && shell.options.positional.is_none();
+                let changed = shifted || shell.scope.has_changed_since(mark) || !shell.disk.changes.is_empty();
                 shell.blur(mark);
                 let moved = before.or(&shell.folders) != before;
                 shell.folders = if moved { Folders::unknown() } else { before };

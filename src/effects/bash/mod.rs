@@ -25,6 +25,8 @@ use crate::workspace::{Disk, Pace};
 const MAX_COMMAND_BYTES: usize = 4 << 20;
 /// How many scripts, `eval`s and `sh -c`s may lie inside each other.
 const MAX_SCRIPT_DEPTH: usize = 16;
+/// A longer array counts as unknown, since each use copies it.
+const MAX_ELEMENTS: usize = 256;
 /// Work is counted in bytes expanded, and each command or word counts as this many.
 const WORK_PER_STEP: usize = 256;
 const MAX_WORK: usize = 128 << 20;
@@ -60,6 +62,12 @@ pub struct Interpreter<'d> {
     /// Paths that may have been deleted or moved, so that a `cd` there may fail.
     pub removed: HashSet<String>,
     pub scope: Scope,
+    /// How many of the project's tasks the walk is in, counting those that were given no arguments.
+    pub plain_tasks: usize,
+    /// The command just walked can't fail.
+    pub cannot_fail: bool,
+    /// The file whose absence the command just walked has tested, and whether it succeeds if that is absent.
+    tested: Option<(String, bool)>,
     options: Options,
     frame: Frame,
     /// The span of the command being walked.
@@ -92,6 +100,9 @@ impl<'d> Interpreter<'d> {
             scripts: Vec::new(),
             removed: HashSet::new(),
             scope: Scope::default(),
+            plain_tasks: 0,
+            cannot_fail: false,
+            tested: None,
             options: Options::default(),
             frame: Frame::default(),
             span: Span::default(),

@@ -152,7 +152,9 @@ pub fn rename(run: &mut Run, call: &Invocation) {
         for (source, target) in pairs(run, &journey, false) {
             let disk = &run.shell.disk;
             let is_transient = |place: &Place| disk.zone(place) == Zone::Temp || disk.is_in_product_folder(&place.real);
-            let thrown_away = is_transient(&target) && !is_transient(&source) || target.real == "/dev/null";
+            // Only one arrival at a path is followed.
+            let is_taken = matches!(disk.node(&target.real), Some(Node::Moved(_)));
+            let thrown_away = is_transient(&target) && !is_transient(&source) || target.real == "/dev/null" || is_taken;
             if disk.is_secret(&source) && !(disk.is_secret(&target) && disk.zone(&target) == Zone::Workspace) {
                 run.shell.reveal(&rules::SECRET_COPY, &run.secret_at(&source, SecretKind::Named));
             }

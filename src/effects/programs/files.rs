@@ -13,7 +13,14 @@ pub fn remove(run: &mut Run, call: &Invocation) {
 }
 
 pub fn mkdir(run: &mut Run, call: &Invocation) {
-    for place in call.operands.iter().flat_map(|operand| run.targets(operand, true)).collect::<Vec<_>>() {
+    let places: Vec<Place> = call.operands.iter().flat_map(|operand| run.targets(operand, true)).collect();
+    let disk = &run.shell.disk;
+    let is_free = |place: &Place| {
+        let nearest = path::ancestors(&place.real).map(|above| disk.kind(above)).find(|kind| *kind != Kind::Absent);
+        nearest == Some(Kind::Folder) && disk.is_own_folder(&place.real)
+    };
+    run.shell.cannot_fail = call.has("-p --parents") && !places.is_empty() && places.iter().all(is_free);
+    for place in places {
         let disk = &run.shell.disk;
         let missing: Vec<String> = path::ancestors(&place.real)
             .take_while(|above| disk.kind(above) == Kind::Absent)

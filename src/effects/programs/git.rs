@@ -1,49 +1,58 @@
-//! `git`: what its commands would discard, orphan, stage or show. Their flags are in `commands/git*.toml`.
+//! `git`: what its commands would stage, show or configure. Their flags are in `commands/git*.toml`.
 
-use super::{copying, git_push};
+use super::{copying, git_discard, git_push};
+use crate::effects::SecretKind;
 use crate::effects::run::{Run, Sweep};
 use crate::effects::spec::Invocation;
 use crate::effects::spec::format::{Mark, Prints, Role};
 use crate::effects::value::{Value, WORD, texts};
-use crate::effects::{Effect, SecretKind};
 use crate::rules;
-use crate::workspace::git::Repository;
-use crate::workspace::{Discard, Filter, Kind, Place, Reach, Selection, path};
+use crate::workspace::{Filter, Kind, Place, Reach, Selection, path};
 
-const MODIFIED: Discard = Discard { modified: true, staged: false, untracked: false, ignored: false, folders: false };
-const UNCOMMITTED: Discard = Discard { staged: true, ..MODIFIED };
 /// The root of the work tree, as a pathspec.
-const WHOLE_TREE: &str = ":/";
+pub(super) const WHOLE_TREE: &str = ":/";
 
 pub fn git(run: &mut Run, call: &mut Invocation) {
     run.take_all(Role::Name, &call.operands);
+    if call.subcommand() == "remote" && !call.operands.is_empty() {
+        return run.operands(call);
+    }
     if call.dry {
         return;
     }
     match call.subcommand() {
         "add" | "stage" => add(run, call),
-        "branch" => branch(run, call),
-        "checkout" | "switch" => checkout(run, call),
-        "clean" => clean(run, call),
+        "apply" | "am" => {
+            git_discard::abort(run, call);
+            roots(run).iter().for_each(|root| run.mark_filled(root));
+        }
+        "branch" => git_discard::branch(run, call),
+        "checkout" | "switch" => git_discard::checkout(run, call),
+        "clean" => git_discard::clean(run, call),
         "clone" => clone(run, call),
-        "config" | "config set" | "config unset" => config(run, call),
+        "config" | "config set" | "config unset" | "config get" | "config list" => config(run, call),
         "ls-files" => list(run, call),
+        "merge" | "rebase" | "cherry-pick" | "revert" | "pull" => git_discard::abort(run, call),
         "mv" => copying::rename(run, call),
         "push" => git_push::push(run, call),
-        "reset" => reset(run, call),
-        "restore" if call.has("--staged") && !call.has("--worktree") => {}
-        "restore" => restore(run, &call.operands, call.has("--source --staged")),
+        "remote" if !call.has("-v --verbose") => {}
+        "remote" | "remote show" | "remote get-url" => show_addresses(run),
+        "reset" => git_discard::reset(run, call),
+        "restore" => git_discard::restore(run, call),
         "rev-parse" if call.has("--show-toplevel") => {
-            run.output = Some(
-                roots(run).pop().filter(|_| run.folders.single().is_some()).map_or_else(Value::unknown, Value::from),
-            )
+            let root = roots(run).pop().filter(|_| run.folders.single().is_some());
+            run.output = Some(root.map_or_else(Value::unknown, Value::from));
         }
-        "rm" if call.has("--force") && !call.has("--cached") => discard(run, &call.operands, UNCOMMITTED),
-        "rm" => {}
-        "apply" | "am" => roots(run).iter().for_each(|root| run.mark_filled(root)),
+        "rm" => git_discard::remove(run, call),
         "stash pop" | "stash apply" | "stash branch" => run.shell.disk.changes.unsettled = true,
+        "worktree remove" => git_discard::remove_worktree(run, call),
         _ => show(run, call),
     }
+}
+
+/// The address of a remote may hold a token.
+fn show_addresses(run: &mut Run) {
+    roots(run).iter().for_each(|root| run.show_file(&path::join(root, ".git/config").into()));
 }
 
 /// The work trees that the action may be in.
@@ -52,12 +61,12 @@ pub(super) fn roots(run: &mut Run) -> Vec<String> {
     folders.iter().map(|folder| run.shell.disk.repository_of(&folder.real).unwrap_or(&folder.real).to_owned()).collect()
 }
 
-fn is_pattern(pathspec: &str) -> bool {
+pub(super) fn is_pattern(pathspec: &str) -> bool {
     pathspec.starts_with(':') || pathspec.contains(['*', '?', '['])
 }
 
 /// The real paths at or below which a pathspec matches.
-fn scopes(run: &mut Run, pathspec: &Value) -> Vec<String> {
+pub(super) fn scopes(run: &mut Run, pathspec: &Value) -> Vec<String> {
     if pathspec.text.starts_with(':') {
         return roots(run);
     }
@@ -71,129 +80,6 @@ fn scopes(run: &mut Run, pathspec: &Value) -> Vec<String> {
     scopes
 }
 
-fn discard(run: &mut Run, pathspecs: &[Value], mut discard: Discard) {
-    let paths: Vec<String> = pathspecs.iter().flat_map(|pathspec| scopes(run, pathspec)).collect();
-    let disk = &run.shell.disk;
-    if disk.all_changes().any(|changes| changes.staged) {
-        (discard.untracked, discard.folders) = (true, true);
-    }
-    // A move earlier in the call puts work where git can't show it yet.
-    let moved_in = paths.iter().any(|real| disk.contents(real).iter().any(|content| content != real));
-    if moved_in || disk.all_changes().any(|changes| changes.unsettled) {
-        run.add(Effect::Act { rule: &rules::LOSS_UNCHECKED, subject: String::new(), pattern: None });
-    }
-    for root in roots(run) {
-        run.add(Effect::Discard { root, paths: paths.clone(), discard });
-    }
-}
-
-/// Files get their content from the index, or from a commit.
-fn restore(run: &mut Run, pathspecs: &[Value], from_commit: bool) {
-    discard(run, pathspecs, if from_commit { UNCOMMITTED } else { MODIFIED });
-    for pathspec in pathspecs {
-        for scope in scopes(run, pathspec) {
-            match run.shell.disk.kind(&scope) {
-                // The commit may have a file that is untracked now.
-                Kind::File if from_commit => run.take(Role::Write, &scope.into()),
-                Kind::File => run.mark_written(&scope),
-                _ if from_commit => run.mark_filled(&scope),
-                _ => {}
-            }
-        }
-    }
-}
-
-fn move_branch(run: &mut Run, branch: Option<&Value>, kept: Option<&Value>) {
-    let kept = kept.map_or(Some("HEAD"), Value::known);
-    let moved_before = run.shell.disk.all_changes().any(|changes| changes.head_moved);
-    let Some(kept) =
-        kept.filter(|_| branch.is_none_or(|branch| branch.known().is_some()) && !(moved_before && branch.is_none()))
-    else {
-        return run.add(Effect::Act {
-            rule: &rules::LOSS_UNCHECKED,
-            subject: "commits on the branch".into(),
-            pattern: None,
-        });
-    };
-    for root in roots(run) {
-        run.add(Effect::MoveBranch { root, branch: branch.map(|branch| branch.text.clone()), kept: kept.to_owned() });
-    }
-}
-
-fn checkout(run: &mut Run, call: &Invocation) {
-    let creates = call.has("-b -B --create --force-create --orphan");
-    let is_path = |run: &mut Run, operand: &Value| {
-        !operand.text.contains(WORD)
-            && (operand.files.is_some()
-                || is_pattern(&operand.text)
-                || run.places(operand, false).iter().any(|place| run.shell.disk.kind(&place.real) != Kind::Absent))
-    };
-    let first_path = match call.before_dashes {
-        _ if creates || call.subcommand() == "switch" => call.operands.len(),
-        Some(count) => count,
-        None => usize::from(call.operands.first().is_some_and(|first| !is_path(run, first))),
-    };
-    let (revision, paths) = call.operands.split_at(first_path);
-    if !paths.is_empty() {
-        return restore(run, paths, !revision.is_empty());
-    }
-    if call.has("--force --discard-changes --patch") {
-        discard(run, &[WHOLE_TREE.into()], UNCOMMITTED);
-    }
-    if let Some(name) = call.values("-B --force-create").next() {
-        move_branch(run, Some(name), revision.first());
-    }
-    let is_detached = |run: &Run, root: &String| {
-        Repository::holding(&run.shell.disk, root).is_some_and(|repository| repository.branch().is_none())
-    };
-    if !revision.is_empty() && roots(run).iter().any(|root| is_detached(run, root)) {
-        move_branch(run, None, revision.first());
-    }
-    run.shell.disk.changes.head_moved = true;
-}
-
-fn reset(run: &mut Run, call: &Invocation) {
-    let revision = call.operands.first().filter(|first| call.before_dashes != Some(0) && !first.is("HEAD"));
-    if call.has("--hard --merge") {
-        discard(
-            run,
-            &[WHOLE_TREE.into()],
-            if call.has("--hard") { UNCOMMITTED } else { Discard { modified: false, ..UNCOMMITTED } },
-        );
-    }
-    if revision.is_some() && call.has("--hard --merge --keep") {
-        move_branch(run, None, revision);
-    } else if revision.is_some() {
-        // What the commits held stays in the work tree, now uncommitted.
-        run.shell.disk.changes.unsettled = true;
-    }
-}
-
-fn branch(run: &mut Run, call: &mut Invocation) {
-    if call.has("--delete") && call.has("--force") {
-        call.add_act(&rules::GIT_DELETE_BRANCH);
-    } else if call.has("-M -C") || call.has("--force") && call.has("--move --copy") {
-        let (target, source) =
-            call.operands.split_last().map_or((None, None), |(target, source)| (Some(target), source.first()));
-        move_branch(run, target, source);
-    } else if call.has("--force") {
-        move_branch(run, call.operands.first(), call.operands.get(1));
-    }
-}
-
-fn clean(run: &mut Run, call: &Invocation) {
-    let here = [Value::from(".")];
-    let (untracked, ignored) = (!call.has("-X"), call.has("-x -X"));
-    let loss = Discard {
-        modified: false,
-        staged: false,
-        untracked,
-        ignored,
-        folders: call.has("-d") || !call.operands.is_empty(),
-    };
-    discard(run, if call.operands.is_empty() { &here } else { &call.operands }, loss);
-}
-
 fn add(run: &mut Run, call: &Invocation) {
     run.shell.disk.changes.staged = true;
     let everything = [Value::from(WHOLE_TREE)];
@@ -204,6 +90,11 @@ fn add(run: &mut Run, call: &Invocation) {
     } else {
         Reach::Unignored
     };
+    let left_out = |pathspec: &Value| {
+        [":!", ":^", ":(exclude)"].iter().find_map(|magic| Some(pathspec.with_text(pathspec.text.strip_prefix(magic)?)))
+    };
+    let excluded: Vec<Place> =
+        call.operands.iter().filter_map(left_out).flat_map(|pathspec| run.places(&pathspec, false)).collect();
     for pathspec in if call.operands.is_empty() { &everything[..] } else { &call.operands } {
         let mut secrets = if is_pattern(&pathspec.text) { Vec::new() } else { run.secrets_named(pathspec) };
         let include = Some(pathspec.text.clone())
@@ -218,6 +109,7 @@ fn add(run: &mut Run, call: &Invocation) {
                 disk.lost_with(&[&place.real]).is_none_or(|lost| !lost.is_empty()) || disk.node(&place.real).is_some()
             }));
         }
+        secrets.retain(|place| !excluded.iter().any(|excluded| path::is_within(&place.real, &excluded.real)));
         secrets
             .iter()
             .for_each(|place| run.shell.reveal(&rules::SECRET_STAGE, &run.secret_at(place, SecretKind::Named)));
@@ -299,7 +191,11 @@ fn clone(run: &mut Run, call: &Invocation) {
 
 fn config(run: &mut Run, call: &mut Invocation) {
     let removes = call.has("--unset") || call.subcommand() == "config unset";
-    let Some(key) = call.operands.first().filter(|_| !call.has("--get") && (removes || call.operands.len() > 1)) else {
+    let only_reads = call.has("--get") || matches!(call.subcommand(), "config get" | "config list");
+    let Some(key) = call.operands.first().filter(|_| !only_reads && (removes || call.operands.len() > 1)) else {
+        if texts(&call.operands).all(|key| ["url", "http", "remote"].iter().any(|word| key.contains(word))) {
+            show_addresses(run);
+        }
         return;
     };
     let value = call.operands.get(1).cloned().unwrap_or_default();

@@ -28,7 +28,7 @@ pub fn push(run: &mut Run, call: &mut Invocation) {
     let disk = &run.shell.disk;
     let repository = root.and_then(|root| Repository::holding(disk, &root));
     let head_moved = disk.all_changes().any(|changes| changes.head_moved);
-    let current = repository.as_ref().and_then(Repository::branch).filter(|_| !head_moved);
+    let current = disk.sure.branch.clone().or_else(|| repository.as_ref()?.branch().filter(|_| !head_moved));
     // Outside a repository it can only fail.
     let is_in_vain = repository.is_none() && !head_moved && disk.all_changes().all(|changes| changes.is_empty());
 

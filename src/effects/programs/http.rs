@@ -99,7 +99,11 @@ pub fn wget(run: &mut Run, call: &mut Invocation) {
     run.take_all(Role::Chdir, call.values("--directory-prefix"));
     for name in urls.iter().map(saved_name) {
         // It picks another name rather than replace a file, unless told to.
-        let writing = if call.has("--timestamping") { Writing::Replace { authored: false } } else { Writing::Append };
+        let writing = if call.has("--timestamping -c --continue") {
+            Writing::Replace { authored: false }
+        } else {
+            Writing::Append
+        };
         let outlet = run.open_outlet(&name, writing);
         run.outlets.push(outlet);
     }

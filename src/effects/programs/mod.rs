@@ -6,6 +6,7 @@ mod copying;
 mod files;
 mod find;
 mod git;
+mod git_discard;
 mod git_push;
 mod http;
 mod perl;
@@ -18,6 +19,7 @@ mod wrappers;
 use std::borrow::Cow;
 
 pub use search::Search;
+pub use tasks::enter_members;
 
 use super::run::Run;
 use super::spec::Invocation;
@@ -52,6 +54,7 @@ pub fn run(logic: Logic, run: &mut Run, call: &mut Invocation) {
         Logic::Mkdir => files::mkdir(run, call),
         Logic::Mktemp => files::mktemp(run, call),
         Logic::Move => copying::rename(run, call),
+        Logic::PackageExec => run.operands(call),
         Logic::PackageScript => tasks::package_script(run, call),
         Logic::PathName => files::path_name(run, call),
         Logic::Perl => perl::perl(run, call),

@@ -67,7 +67,7 @@ impl Search {
         (
             Self {
                 pattern,
-                ignore_case: call.is_marked(Mark::IgnoreCase),
+                ignore_case: call.is_marked(Mark::IgnoreCase) || call.name == "ag",
                 every_line: call.is_marked(Mark::EveryLine),
             },
             files,

@@ -1,5 +1,6 @@
 //! Task runners and package managers, rated by the bodies that they would run.
 
+use crate::effects::bash::Folders;
 use crate::effects::run::Run;
 use crate::effects::spec::format::{Ecosystem, Mark, Role};
 use crate::effects::spec::{Invocation, ecosystem_of};
@@ -9,8 +10,6 @@ use crate::workspace::tasks::package::Package;
 use crate::workspace::tasks::{self, Task};
 use crate::workspace::{Glob, path};
 
-const INSTALL_SCRIPTS: &[&str] = &["install", "prepublish", "prepare"];
-const PACK_SCRIPTS: &[&str] = &["pack", "prepare"];
 const PROGRAM_EXTENSIONS: &[&str] = &["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
 
 /// The real folders that a task is looked up in. Its words must be known well enough to find it.
@@ -34,6 +33,9 @@ fn selectors(call: &Invocation) -> Vec<&str> {
 fn packages(run: &Run, call: &Invocation, task: &mut Task, folder: &str, every: bool) -> Vec<Package> {
     let disk = &run.shell.disk;
     let selectors = selectors(call);
+    if call.has("--workspace-root") && selectors.is_empty() && !call.is_marked(Mark::EveryMember) && !every {
+        return Package::members(disk, task, folder).into_iter().take(1).collect();
+    }
     if !(every || call.is_marked(Mark::EveryMember)) && selectors.is_empty() {
         return Package::nearest(disk, task, folder).into_iter().collect();
     }
@@ -44,6 +46,23 @@ fn packages(run: &Run, call: &Invocation, task: &mut Task, folder: &str, every: 
         members.retain(selects);
     }
     members
+}
+
+/// Moves a command into the folders of the packages that it selects, if it selects any.
+pub fn enter_members(run: &mut Run, call: &Invocation) {
+    if selectors(call).is_empty() && !call.is_marked(Mark::EveryMember) && !call.has("--workspace-root") {
+        return;
+    }
+    let mut task = Task::default();
+    let packages: Vec<Package> = run
+        .places_of(".", true)
+        .iter()
+        .flat_map(|folder| packages(run, call, &mut task, &folder.real, false))
+        .collect();
+    if !packages.is_empty() {
+        run.folders = Folders::of(packages.iter().map(|package| package.folder().to_owned()).collect());
+    }
+    task.gap.into_iter().for_each(|gap| run.doubt(gap));
 }
 
 pub fn package_script(run: &mut Run, call: &Invocation) {
@@ -88,6 +107,7 @@ pub fn package_script(run: &mut Run, call: &Invocation) {
             && task.gap.is_none()
             && (ecosystem_of(&name.text) == Some(Ecosystem::Node) || run.is_installed(&name.text))
         {
+            enter_members(run, call);
             run.start(Role::Command, &words);
         } else {
             run.task(task, &texts(names).collect::<Vec<_>>());
@@ -109,7 +129,12 @@ pub fn concurrently(run: &mut Run, call: &Invocation) {
 
 /// An install runs the project's own lifecycle scripts, and adds what its manifest names.
 pub fn install(run: &mut Run, call: &Invocation) {
-    let packs = call.subcommand() == "pack";
+    let packs = matches!(call.subcommand(), "pack" | "publish");
+    let scripts = match call.subcommand() {
+        "pack" => &["pack", "prepare"][..],
+        "publish" => &["prepublishOnly", "pack", "prepare", "publish"],
+        _ => &["install", "prepublish", "prepare"],
+    };
     if call.roles().is_some_and(|roles| !roles.leading.first().is_some_and(|role| role.is_program())) {
         run.operands(call);
     }
@@ -117,9 +142,7 @@ pub fn install(run: &mut Run, call: &Invocation) {
         let mut task = Task { defined: true, ..Task::default() };
         let packages = packages(run, call, &mut task, &folder.real, !packs);
         for package in packages.iter().filter(|_| !call.has("--ignore-scripts")) {
-            (if packs { PACK_SCRIPTS } else { INSTALL_SCRIPTS })
-                .iter()
-                .for_each(|script| package.add_script(&mut task, script, ""));
+            scripts.iter().for_each(|script| package.add_script(&mut task, script, ""));
         }
         let frozen = packs || call.subcommand() == "ci" || call.has("--frozen-lockfile");
         for name in if frozen { Vec::new() } else { Package::unlocked(&packages, &run.shell.disk) } {
@@ -163,6 +186,8 @@ pub fn make(run: &mut Run, call: &Invocation) {
             overrides: &overrides,
             environment: &environment,
             dry: call.has("--dry-run"),
+            silent: call.has("-s --silent"),
+            remakes_all: call.has("-B --always-make"),
         };
         let task = tasks::make::task(&run.shell.disk, &request);
         run.work(&rules::WORK_BUILD);

@@ -61,6 +61,12 @@ pub fn printf(run: &mut Run, call: &Invocation) {
     run.output = Some(output);
 }
 
+/// As the `env` of `{name, env}`.
+fn is_shorthand_key(before: &str, word: &str) -> bool {
+    let keys = before.rsplit_once('{').map(|(_, keys)| keys);
+    word == "env" && keys.is_some_and(|keys| keys.chars().all(|c| c.is_alphanumeric() || "_, ".contains(c)))
+}
+
 /// Also `yq`.
 pub fn jq(run: &mut Run, call: &Invocation) {
     let operands = &call.operands[call
@@ -88,7 +94,9 @@ pub fn jq(run: &mut Run, call: &Invocation) {
     if filter.is_opaque() {
         run.doubt("the filter is only known at run time");
     }
-    let text = filter.text.as_str();
+    // A string can hold code only behind a backslash.
+    let code = filter.text.split('"').step_by(if filter.text.contains('\\') { 1 } else { 2 });
+    let text = &code.collect::<Vec<_>>().join(" \" ");
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let bare_words = text
         .match_indices(char::is_alphabetic)
@@ -99,7 +107,7 @@ pub fn jq(run: &mut Run, call: &Invocation) {
             word @ ("env" | "ENV" | "strenv") => {
                 match words.next().filter(|name| !name.is_empty() && text[at + word.len()..].starts_with(['.', '('])) {
                     Some(name) => run.shell.variable(name).iter().for_each(|value| run.shown.add(&value.taint)),
-                    None if text[at + word.len()..].starts_with(':') => {}
+                    None if text[at + word.len()..].starts_with(':') || is_shorthand_key(&text[..at], word) => {}
                     None => run.shown.add(&whole_environment(run.action).taint),
                 }
             }

@@ -344,9 +344,13 @@ impl Run<'_, '_> {
             let text = task.steps.iter().map(|step| readable(&step.code)).collect::<Vec<_>>().join("\n");
             self.record(Script { name: format!("{}: {}", self.shell.disk.display(&task.file), names.join(" ")), text });
         }
+        let is_plain = self.shell.actions[self.action].text.ends_with(names.last().unwrap_or(&""))
+            && !self.shell.actions[self.action].text.contains('=');
+        self.shell.plain_tasks += usize::from(is_plain);
         for step in &task.steps {
             let folders = self.shell.folders_at(&Folders::unknown(), &step.folder.as_str().into(), false);
             self.run_code(folders, &step.code, &[Value::unknown()]);
         }
+        self.shell.plain_tasks -= usize::from(is_plain);
     }
 }

@@ -13,7 +13,7 @@ pub use writing::{Outlet, Writing};
 
 use super::bash::{Folders, Interpreter, is_name};
 use super::spec::Invocation;
-use super::spec::format::{Act, Mark, Prints, Role};
+use super::spec::format::{Act, Logic, Mark, Prints, Role};
 use super::value::{Origin, SOFTWARE_FOLDER, Taint, Value, is_known, readable};
 use super::{Destination, Effect, SecretKind, programs};
 use crate::rules::{self, Rule};
@@ -123,7 +123,13 @@ impl<'r, 'd> Run<'r, 'd> {
     }
 
     fn invoke(&mut self, call: &mut Invocation) {
+        if call.has_too_many_flags() {
+            return self.shell.stop("more than 500 flags in one command");
+        }
         self.dry |= call.dry;
+        if call.logic() == Some(Logic::PackageExec) {
+            programs::enter_members(self, call);
+        }
         self.flags(call);
         match call.logic() {
             Some(logic) if !call.is_plain_help() => programs::run(logic, self, call),

@@ -8,6 +8,7 @@ use crate::rules::{self, Risk, Rule};
 use crate::workspace::tokens::{find_tokens, is_secret_name};
 
 const MAX_INPUT_BYTES: usize = 200;
+const MAX_VARIABLES: usize = 200;
 
 impl Run<'_, '_> {
     pub(super) fn pattern(&mut self, rule: &'static Rule, call: &Invocation) -> Option<String> {
@@ -33,7 +34,7 @@ impl Run<'_, '_> {
 
     /// Adds what else decides where a command acts: its variables and its folder.
     pub(super) fn in_context(&mut self, shape: String) -> Option<String> {
-        self.shell.charge(self.shell.scope.len() * 16);
+        (self.shell.scope.len() <= MAX_VARIABLES).then_some(())?;
         let variables = self
             .shell
             .scope

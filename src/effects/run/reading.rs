@@ -16,7 +16,7 @@ pub struct Sweep {
     pub follows_links: bool,
     pub skips_hidden: bool,
     pub reach: Reach,
-    /// Globs. With any to include, a file must match one.
+    /// Globs. With any to include, a file must match one. One that ends in `/` matches only folders.
     pub include: Vec<String>,
     pub exclude: Vec<String>,
     /// A glob must match from the root, not just a name.
@@ -27,10 +27,12 @@ impl Sweep {
     /// As the marks of a call's flags say.
     pub fn of(call: &Invocation) -> Self {
         // An include rule may bring back what an exclude rule leaves out.
+        let folders = call.marked(Mark::ExcludeFolder).map(|pattern| format!("{}/", pattern.text));
         let exclude = call
             .marked(Mark::Exclude)
             .filter(|_| !call.is_marked(Mark::Include))
             .map(|pattern| pattern.text.clone())
+            .chain(folders)
             .collect();
         Self { follows_links: call.is_marked(Mark::Follow), exclude, ..Self::default() }
     }
@@ -43,12 +45,13 @@ impl Sweep {
     fn admits(&self, spelt: &str) -> bool {
         let spelt = spelt.trim_start_matches("./");
         let matches = |pattern: &String| {
+            let file = Some(spelt).filter(|_| !pattern.ends_with('/'));
             let pattern = pattern.trim_start_matches("./").trim_matches('/');
             let glob = GlobBuilder::new(pattern).build().ok().filter(|_| is_known(pattern))?.compile_matcher();
             let folders = spelt.match_indices('/').map(|(at, _)| &spelt[..at]);
             Some(
                 folders
-                    .chain([spelt])
+                    .chain(file)
                     .any(|above| glob.is_match(above) || !self.anchored && glob.is_match(path::name(above))),
             )
         };
@@ -138,11 +141,11 @@ impl Run<'_, '_> {
     pub fn secrets_below(&mut self, value: &Value, sweep: &Sweep) -> Vec<(String, Place)> {
         let mut found = Vec::new();
         let folders = self.folders.clone();
-        // A listing of plain files has nothing below it.
+        // Such a listing holds all that lies below its folders already.
         let roots = if value
             .files
             .as_ref()
-            .is_some_and(|selection| selection.max_depth == usize::MAX && !selection.filter.is_narrow())
+            .is_some_and(|selection| selection.max_depth == usize::MAX && selection.filter.takes_every_file())
         {
             Vec::new()
         } else {

@@ -139,7 +139,11 @@ impl Run<'_, '_> {
         if self.shell.disk.kind(&place.real) == Kind::Folder {
             return self.change(place, Change::Fill);
         }
-        let contents = self.contents_at_risk(&place);
+        let mut contents = self.contents_at_risk(&place);
+        let disk = &self.shell.disk;
+        contents.retain(|file| {
+            !(self.shell.plain_tasks > 0 && disk.real_kind(file) == Kind::File && disk.is_regenerated(file))
+        });
         self.mark_written(&place.real);
         self.change(place, Change::Replace { contents, authored });
     }
@@ -264,7 +268,7 @@ impl Run<'_, '_> {
     /// Records that a path is gone, if the action is sure to mean that one.
     pub fn vacate(&mut self, real: &str) {
         if self.folders.single().is_some() {
-            self.shell.disk.vacated.insert(real.to_owned());
+            self.shell.disk.sure.vacated.insert(real.to_owned());
         }
     }
 }

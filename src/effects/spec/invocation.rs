@@ -85,7 +85,7 @@ impl Invocation {
                 self.aliased = Some(alias.split(' ').map(Value::from).chain(words.iter().cloned()).collect());
                 return;
             }
-            let Some((word, rest)) = words.split_first() else { break };
+            let Some((word, rest)) = words.split_first().filter(|_| !self.has_too_many_flags()) else { break };
             words = rest;
             let after_flag = std::mem::replace(&mut previous, &word.text).starts_with("--");
             let takes_flags = self.before_dashes.is_none();
@@ -188,6 +188,9 @@ impl Invocation {
             return self.add_unlisted(name, attached.map(|value| word.with_text(value)), word);
         }
         for (at, letter) in text.char_indices().skip(1) {
+            if self.has_too_many_flags() {
+                return;
+            }
             let name = format!("-{letter}");
             let after = &text[at + letter.len_utf8()..];
             match self.find(&name) {
@@ -254,6 +257,11 @@ impl Invocation {
 
     fn accepts_other_flags(&self) -> bool {
         self.layers.iter().find_map(|layer| layer.spec.other_flags) == Some(OtherFlags::Harmless)
+    }
+
+    /// Each flag is looked at again for each operand, so there is a limit.
+    pub fn has_too_many_flags(&self) -> bool {
+        self.flags.len() > 500
     }
 
     pub fn doubt(&mut self, doubt: String) {

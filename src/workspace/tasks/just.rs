@@ -66,6 +66,10 @@ impl<'a> Justfile<'a> {
             if line.trim_start().is_empty() || line.starts_with('#') {
             } else if let Some(attribute) = line.strip_prefix('[') {
                 let name = attribute.split(['(', ']', ':']).next().unwrap_or_default();
+                if name == "default" {
+                    justfile.first = None;
+                    continue;
+                }
                 odd_attribute = odd_attribute.or((!HARMLESS_ATTRIBUTES.contains(&name)).then_some(line));
             } else if let Some(setting) = line.strip_prefix("set ") {
                 let name = setting.split([' ', ':']).next().unwrap_or_default();

@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Task, UNKNOWN};
-use crate::workspace::{Disk, Kind, path};
+use crate::workspace::tokens::is_secret_name;
+use crate::workspace::{Disk, Kind, Place, path};
 
 const MAX_INCLUDES: usize = 32;
 const MAX_VARIABLE_DEPTH: usize = 16;
 /// Variables can double each other without end.
 const MAX_EXPANSION_BYTES: usize = 4 << 20;
-const BUILT_IN: &[(&str, &str)] = &[("MAKE", "make"), ("CC", "cc"), ("CXX", "c++"), ("AR", "ar"), ("RM", "rm -f")];
+const BUILT_IN: &[(&str, &str)] = &[("CC", "cc"), ("CXX", "c++"), ("AR", "ar"), ("RM", "rm -f")];
 
 pub struct Request<'a> {
     pub folder: &'a str,
@@ -20,6 +21,8 @@ pub struct Request<'a> {
     /// The variables that the call has put into the environment.
     pub environment: &'a dyn Fn(&str) -> Option<String>,
     pub dry: bool,
+    pub silent: bool,
+    pub remakes_all: bool,
 }
 
 #[derive(Default, Clone)]
@@ -27,6 +30,7 @@ struct Rule {
     targets: Vec<String>,
     prerequisites: Vec<String>,
     recipe: Vec<String>,
+    conditional: bool,
 }
 
 struct Makefile<'a> {
@@ -36,6 +40,8 @@ struct Makefile<'a> {
     variables: HashMap<String, String>,
     rules: Vec<Rule>,
     exported: Vec<String>,
+    /// The secret variables of the environment that the line being expanded holds.
+    secrets: Vec<String>,
     includes: usize,
     expanded_bytes: usize,
 }
@@ -53,9 +59,13 @@ pub fn task(disk: &Disk, request: &Request) -> Task {
         variables,
         rules: Vec::new(),
         exported: Vec::new(),
+        secrets: Vec::new(),
         includes: 0,
         expanded_bytes: 0,
     };
+    // A make inside a recipe gets the same overrides.
+    let overrides = request.overrides.iter().map(|(name, value)| format!(" {name}='{}'", value.replace('\'', r"'\''")));
+    makefile.variables.insert("MAKE".into(), format!("make{}", overrides.collect::<String>()));
     let names = request.file.map_or(vec!["GNUmakefile", "makefile", "Makefile"], |file| vec![file]);
     if let Some(text) = names.iter().find_map(|name| makefile.task.read(disk, &path::join(request.folder, name))) {
         makefile.parse(&text);
@@ -87,7 +97,12 @@ impl Makefile<'_> {
                 "include" | "-include" | "sinclude" => self.include(rest, word == "include"),
                 "define" => {
                     let body: Vec<&str> = lines.by_ref().take_while(|line| line.trim() != "endef").collect();
-                    self.variables.insert(rest.trim_end_matches([' ', '=', ':']).to_owned(), body.join("\n"));
+                    self.assign(
+                        rest.trim_end_matches([' ', '=', ':']),
+                        &body.join("\n"),
+                        rest.ends_with(":="),
+                        conditionals > 0,
+                    );
                 }
                 _ => in_rule = self.statement(line, conditionals > 0),
             }
@@ -138,8 +153,12 @@ impl Makefile<'_> {
                 .map(str::to_owned)
                 .collect()
         };
-        let rule =
-            Rule { targets: words(left), prerequisites: words(prerequisites), recipe: recipe.into_iter().collect() };
+        let rule = Rule {
+            targets: words(left),
+            prerequisites: words(prerequisites),
+            recipe: recipe.into_iter().collect(),
+            conditional,
+        };
         self.rules.push(rule);
         true
     }
@@ -148,6 +167,9 @@ impl Makefile<'_> {
         let name = left.trim_end_matches(['?', '+', '!']).split_whitespace().last().unwrap_or_default();
         if left.starts_with("export ") || name == "PATH" {
             self.exported.push(name.to_owned());
+        }
+        if left.starts_with("override ") && self.request.overrides.iter().any(|(given, _)| *given == name) {
+            self.task.doubt(format!("the makefile overrides {name}"));
         }
         let old = self.variables.get(name).cloned();
         let new = match left.chars().last() {
@@ -158,7 +180,7 @@ impl Makefile<'_> {
             _ => value.to_owned(),
         };
         // After a conditional either value may hold, and expanding one may run a command.
-        let differs = conditional && !left.ends_with('+') && old.as_ref().is_some_and(|old| *old != new);
+        let differs = conditional && !left.ends_with('+') && old.as_ref().is_none_or(|old| *old != new);
         let new = if differs { format!("{UNKNOWN} {} {new}", old.unwrap_or_default()) } else { new };
         self.expanded_bytes += new.len();
         if self.expanded_bytes <= MAX_EXPANSION_BYTES {
@@ -230,7 +252,10 @@ impl Makefile<'_> {
             Some(value) => self.expand(&value, rule, depth),
             None if name.ends_with("FLAGS") || name.ends_with("ARGS") || name == "LDLIBS" => String::new(),
             // It comes from the environment, where the shell finds it too.
-            None if name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') => format!("${{{name}}}"),
+            None if name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') => {
+                self.secrets.extend(is_secret_name(name).then(|| name.to_owned()));
+                format!("${{{name}}}")
+            }
             None => UNKNOWN.into(),
         }
     }
@@ -255,13 +280,20 @@ impl Makefile<'_> {
             .collect();
         let mut pending: Vec<String> = self.request.goals.iter().rev().map(|goal| goal.to_string()).collect();
         if pending.is_empty() {
-            let first = rules
-                .iter()
-                .flat_map(|rule| &rule.targets)
-                .find(|target| !target.starts_with('.') && !target.contains('%'));
-            let chosen = self.variables.contains_key(".DEFAULT_GOAL").then(|| self.reference(".DEFAULT_GOAL", None, 0));
-            pending.extend(chosen.or(first.cloned()));
+            pending
+                .extend(self.variables.contains_key(".DEFAULT_GOAL").then(|| self.reference(".DEFAULT_GOAL", None, 0)));
         }
+        if pending.is_empty() {
+            for rule in &rules {
+                let first = rule.targets.iter().find(|target| !target.starts_with('.') && !target.contains('%'));
+                pending.extend(first.cloned());
+                if first.is_some() && !rule.conditional {
+                    break;
+                }
+            }
+        }
+        let phony: HashSet<&String> =
+            by_target.get(".PHONY").into_iter().flatten().flat_map(|rule| &rule.prerequisites).collect();
         self.task.defined = pending.iter().all(|goal| by_target.contains_key(goal.as_str()));
         // Make brings the makefile itself up to date first.
         pending
@@ -275,8 +307,18 @@ impl Makefile<'_> {
                 self.expanded_bytes += target.len() + patterns.len();
                 let mut applicable: Vec<Rule> =
                     by_target.get(target.as_str()).into_iter().flatten().map(|rule| (*rule).clone()).collect();
+                self.expanded_bytes +=
+                    applicable.iter().map(|rule| 16 * (rule.targets.len() + rule.prerequisites.len())).sum::<usize>();
+                let exists = self.disk.real_kind(&path::join(self.request.folder, &target)) != Kind::Absent;
+                // A rule such as `.env: ; cp .env.example .env` runs only where its file is missing.
+                let is_made = exists
+                    && !phony.contains(&target)
+                    && !self.request.remakes_all
+                    && applicable.iter().all(|rule| rule.prerequisites.is_empty());
+                if is_made && self.disk.is_secret(&Place::real(&path::join(self.request.folder, &target))) {
+                    continue;
+                }
                 if applicable.iter().all(|rule| rule.recipe.is_empty()) {
-                    let exists = self.disk.real_kind(&path::join(self.request.folder, &target)) != Kind::Absent;
                     let fallback = by_target.get(".DEFAULT").filter(|_| !exists && applicable.is_empty());
                     applicable.extend(fallback.into_iter().flatten().map(|rule| (*rule).clone()));
                     applicable.extend(patterns.iter().flat_map(|pattern| {
@@ -302,7 +344,13 @@ impl Makefile<'_> {
         let mut lines = Vec::new();
         for line in &rule.recipe {
             let runs_anyway = line.trim_start_matches(['@', '-', ' ']).starts_with('+') || line.contains("MAKE");
+            self.secrets.clear();
             let expanded = self.expand(line, Some((target, rule)), 0);
+            // Make prints a line as it has expanded it.
+            let is_quiet = self.request.silent || line.trim_start_matches(['-', '+', ' ']).starts_with('@');
+            if self.request.dry || !is_quiet {
+                lines.extend(self.secrets.iter().map(|name| format!("echo \"${name}\"")));
+            }
             if runs_anyway || !self.request.dry {
                 lines.extend(
                     expanded.lines().map(|line| line.trim_start_matches(['@', '-', '+', ' ', '\t']).to_owned()),
@@ -322,15 +370,22 @@ fn is_suffix_rule(target: &str) -> bool {
 
 /// A pattern rule as it applies to one target.
 fn instance(pattern: &str, rule: &Rule, target: &str) -> Option<Rule> {
-    let mut rule = rule.clone();
-    if is_suffix_rule(pattern) {
+    let prerequisites = if is_suffix_rule(pattern) {
         let (from, to) = pattern.split_at(pattern.rfind('.')?);
-        rule.prerequisites.insert(0, format!("{}{from}", target.strip_suffix(to)?));
+        [vec![format!("{}{from}", target.strip_suffix(to)?)], rule.prerequisites.clone()].concat()
     } else if let Some((before, after)) = pattern.split_once('%') {
-        let stem = target.strip_prefix(before)?.strip_suffix(after)?;
-        rule.prerequisites.iter_mut().for_each(|file| *file = file.replace('%', stem));
-    }
-    Some(rule)
+        // A pattern with no folder matches the name in any folder.
+        let (folder, name) =
+            target.split_at(if pattern.contains('/') { 0 } else { target.len() - path::name(target).len() });
+        let stem = name.strip_prefix(before)?.strip_suffix(after)?;
+        let fill = |file: &String| {
+            if file.contains('%') { format!("{folder}{}", file.replace('%', stem)) } else { file.clone() }
+        };
+        rule.prerequisites.iter().map(fill).collect()
+    } else {
+        rule.prerequisites.clone()
+    };
+    Some(Rule { prerequisites, recipe: rule.recipe.clone(), ..Rule::default() })
 }
 
 /// The length of the `$(…)` or `${…}` that a text starts with.

@@ -40,6 +40,8 @@ const HARMLESS_KEYS: &[&str] = &[
     "tools",
 ];
 
+const MAX_TASKS: usize = 200;
+
 struct Definition {
     name: String,
     folder: String,
@@ -58,6 +60,10 @@ pub fn task(disk: &Disk, folder: &str, name: &str, arguments: &str) -> Task {
     let mut pending = vec![(name.to_owned(), arguments)];
     let mut seen = HashSet::new();
     while let Some((wanted, arguments)) = pending.pop() {
+        if seen.len() > MAX_TASKS {
+            task.doubt("the mise task depends on too many others");
+            break;
+        }
         let glob = Glob::new(&wanted, false);
         let is_wanted = |name: &str| glob.as_ref().is_some_and(|glob| glob.matches(name));
         let matching = definitions

@@ -4,20 +4,22 @@ mod code;
 mod network;
 mod patterns;
 mod reading;
+mod roles;
+mod settings;
 mod sql;
+mod starting;
 mod writing;
 
 pub use network::{host_of, is_loopback};
 pub use reading::Sweep;
 pub use writing::{Outlet, Writing};
 
-use super::bash::{Folders, Interpreter, is_name};
+use super::bash::{Folders, Interpreter};
 use super::spec::Invocation;
-use super::spec::format::{Act, Logic, Mark, Prints, Role};
+use super::spec::format::{Act, Logic, Prints, Role};
 use super::value::{Origin, SOFTWARE_FOLDER, Taint, Value, is_known, readable};
 use super::{Destination, Effect, SecretKind, programs};
 use crate::rules::{self, Rule};
-use crate::workspace::tokens::{is_secret_name, looks_like_password};
 
 /// Aliases are data, so a loop among them must end somewhere.
 const MAX_ALIASES: usize = 8;
@@ -134,165 +136,6 @@ impl<'r, 'd> Run<'r, 'd> {
         match call.logic() {
             Some(logic) if !call.is_plain_help() => programs::run(logic, self, call),
             _ => self.operands(call),
-        }
-    }
-
-    /// Rates a key and its value by the specs of a made-up program, such as `=` for variables.
-    fn look_up(&mut self, table: &str, key: &str, value: &Value) {
-        let Some(mut call) = Invocation::parse(table, &[key.into(), "--".into(), value.clone()]) else {
-            return self.doubt(format!("{key} is not a known setting"));
-        };
-        if call.doubt.take().is_some() || call.acts.contains(&Act::Open) {
-            self.doubt(format!("{} changes what programs do", readable(key)));
-        }
-        call.acts.retain(|act| *act != Act::Open);
-        call.name = key.to_owned();
-        let before = (self.output.take(), self.has_code, self.has_source, self.passed.clone());
-        self.operands(&call);
-        self.acts(&mut call);
-        (self.output, self.has_code, self.has_source, self.passed) = before;
-    }
-
-    /// Rates the setting of a variable.
-    pub fn variable(&mut self, name: &str, value: &Value) {
-        if name == "PATH" {
-            if !value.text.split(':').all(|folder| self.is_program_folder(folder)) {
-                self.doubt("PATH changes which programs run");
-            }
-        } else if value.known().is_some_and(looks_like_password) && is_secret_name(name) {
-            self.add(Effect::Act { rule: &rules::SECRET_LITERAL, subject: name.to_owned(), pattern: None });
-        } else {
-            self.look_up("=", name, value);
-        }
-    }
-
-    /// The `chdir` flags come first, since every other path starts from them.
-    fn flags(&mut self, call: &Invocation) {
-        call.values_with(Role::Chdir).for_each(|value| self.take_from_flag(Role::Chdir, value));
-        for given in &call.flags {
-            match given.flag.value.unwrap_or(Role::Text) {
-                Role::Chdir => {}
-                Role::Setting => given.values.iter().for_each(|value| self.setting(call.program(), value)),
-                role if role.is_program() => self.start(role, &given.values),
-                role => given.values.iter().for_each(|value| self.take_from_flag(role, value)),
-            }
-        }
-    }
-
-    /// Bash leaves the tilde of `--out=~/x` alone, but many programs expand it themselves.
-    fn take_from_flag(&mut self, role: Role, value: &Value) {
-        if value.text.starts_with('~') {
-            self.take(role, &value.with_text(self.shell.disk.host.expand_home(&value.text)));
-        } else {
-            self.take(role, value);
-        }
-    }
-
-    pub fn setting(&mut self, program: &str, setting: &Value) {
-        let (key, value) = setting.text.split_once(['=', ' ']).unwrap_or((&setting.text, ""));
-        self.passed.add(&setting.taint);
-        self.look_up(&format!("{program}="), &key.to_ascii_lowercase(), &setting.with_text(value));
-    }
-
-    /// Takes each operand in the role that the spec gives it.
-    pub fn operands(&mut self, call: &Invocation) {
-        let roles = call.roles();
-        for (index, operand) in call.operands.iter().enumerate() {
-            match roles.and_then(|roles| call.role_of(roles, index)) {
-                Some(role) if role.is_program() => return self.start(role, &call.operands[index..]),
-                Some(Role::Show) if call.is_marked(Mark::Recursive) => self.show_tree(operand),
-                Some(Role::Copy) if !self.dry && call.is_marked(Mark::Exclude) => {
-                    self.copy_tree(operand, &Sweep { anchored: true, ..Sweep::of(call) })
-                }
-                Some(role) => self.take(role, operand),
-                None => {
-                    self.passed.add(&operand.taint);
-                    if call.doubt.is_none() {
-                        self.doubt(format!("`{}` has the unexpected argument {}", call.name, readable(&operand.text)));
-                    }
-                }
-            }
-        }
-    }
-
-    pub fn take_all<'v>(&mut self, role: Role, values: impl IntoIterator<Item = &'v Value>) {
-        values.into_iter().for_each(|value| self.take(role, value));
-    }
-
-    pub fn take(&mut self, role: Role, value: &Value) {
-        if !matches!(role, Role::Credential | Role::Connection | Role::Env) {
-            self.passed.add(&value.taint);
-        }
-        match role {
-            Role::Text | Role::Name | Role::Pattern | Role::List | Role::Setting => {}
-            Role::Credential => self.credential(value),
-            Role::Connection => self.connection(value),
-            Role::Read => self.use_file(value),
-            Role::Show => self.show_file(value),
-            Role::Upload | Role::Copy if self.dry => self.show_file(value),
-            Role::Copy => self.copy_tree(value, &Sweep::default()),
-            Role::Upload => self.upload(value, &Sweep::default()),
-            Role::Data => drop(self.data(value)),
-            Role::Create => self.touch(value),
-            Role::Edit => self.edit(value),
-            Role::Write => {
-                let outlet = self.open_outlet(value, Writing::Replace { authored: false });
-                self.outlets.push(outlet);
-            }
-            Role::Output => self.fill(value),
-            Role::Delete => self.delete_pattern(value),
-            Role::Project => self.project(value),
-            Role::Chdir => self.folders = self.shell.folders_at(&self.folders, value, true),
-            Role::Url => self.fetch(value),
-            Role::Host => self.contact(value),
-            Role::Package => self.package(value),
-            Role::Env => match value.text.split_once('=').filter(|(name, _)| is_name(name)) {
-                Some((name, text)) => {
-                    self.variable(name, &value.with_text(text));
-                    self.environment.push((name.to_owned(), value.with_text(text)));
-                }
-                None if is_name(&value.text) => {}
-                None => self.doubt("a variable's name is only known at run time"),
-            },
-            Role::Shell => self.shell_code(value, &[]),
-            Role::Sql => self.sql(value),
-            Role::SqlFile => self.sql_file(value),
-            Role::Open => {
-                self.has_code = true;
-                if value.taint.download {
-                    self.check_code(value);
-                }
-                self.doubt("it takes code or an argument that the rules can't rate");
-            }
-            Role::Command
-            | Role::NodeTool
-            | Role::PythonTool
-            | Role::Module
-            | Role::ShellWords
-            | Role::Script
-            | Role::Code => {
-                self.start(role, std::slice::from_ref(value));
-            }
-        }
-    }
-
-    pub fn credential(&mut self, value: &Value) {
-        self.credentials.add(&value.taint);
-        if value.known().is_some_and(|text| text.len() > 1) {
-            self.add(Effect::Act {
-                rule: &rules::SECRET_LITERAL,
-                subject: "a password or token".into(),
-                pattern: None,
-            });
-        }
-    }
-
-    fn package(&mut self, value: &Value) {
-        let text = value.text.as_str();
-        if text.starts_with(['.', '/']) {
-            self.project(&value.with_text(text.split('[').next().unwrap_or(text)));
-        } else if !self.dry {
-            self.add_package(&rules::PACKAGE_ADD, text);
         }
     }
 

@@ -1,7 +1,7 @@
 // Loads the native addon: a local build first, else the prebuilt package for this platform.
 "use strict";
 
-const { existsSync, readFileSync } = require("node:fs");
+const { accessSync, existsSync, readFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { platforms } = require("./platform.js");
 
@@ -16,6 +16,8 @@ function load() {
     const local = join(__dirname, `pi-portcullis.${platform}.node`);
     const source = existsSync(local) ? local : `pi-portcullis-${platform}`;
     try {
+      // After /reload, Node would hand out a binary from its cache though the file is gone.
+      accessSync(require.resolve(source));
       const addon = require(source);
       if (addon.version === version) return addon;
       problems.push(`${source} is version ${addon.version}, not ${version}`);

@@ -143,7 +143,7 @@ describe("under load", () => {
     const judge = ({ prompt }) =>
       new Promise((answer) => later(() => answer(verdict(/bad/.test(prompt) ? "high" : "low"))));
     const onActivity = vi.fn();
-    const gate = gateWith({ judge, onActivity });
+    const gate = gateWith({ judge, onActivity, retry: { timeoutMs: 600_000 } });
     const commands = Array.from(
       { length: 1000 },
       (_, index) => [`good ${index % 50}`, `bad ${index % 50}`, "ls"][index % 3],

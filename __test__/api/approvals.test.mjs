@@ -47,6 +47,22 @@ describe("an approval", () => {
     expect(await gate.check(both)).toMatchObject({ allowed: false, source: "screen" });
   });
 
+  test.each([
+    ["git push origin topic", "git push origin topic:heads/main"],
+    ["git push origin topic", "git push --all origin"],
+    ["gh pr comment 1 --body hi", "gh pr comment https://github.com/other/repo/pull/1 --body hi"],
+    ["gh pr comment 1 --body hi", "GH_REPO=other/repo gh pr comment 1 --body hi"],
+    ["kubectl apply -f - <<< 'kind: ConfigMap'", "kubectl apply -f - <<< 'kind: ClusterRoleBinding'"],
+    ["ssh box <<< ls", "ssh box <<< 'rm -rf /data'"],
+    ["npm install zod", "pip install zod"],
+    ["echo x >> ~/thesis.md", "echo x > ~/thesis.md"],
+  ])("of %s does not cover %s", async (approved, worse) => {
+    write(join(world.home, "thesis.md"), "years of work");
+    const gate = gateWith({ judge: judgeSaying("high") });
+    await answering(gate, bash(approved), "session");
+    expect([await asks(gate, bash(approved)), await asks(gate, bash(worse))]).toEqual([false, true]);
+  });
+
   test("of a wrapper leaves what it runs to the rules and the judge", async () => {
     const gate = gateWith({ judge: judgeSaying("high") });
     await answering(gate, bash("sudo ls"), "session");

@@ -94,7 +94,7 @@ describe("the package", () => {
     const example = join(root, "examples", "guard-agent.mjs");
     const lines = (await node(example)).split("\n");
     expect(lines[0]).toBe("ran: git status");
-    expect(lines[1]).toMatch(/^Blocked by the user.*git push/);
+    expect(lines[1]).toMatch(/^Blocked by the user.*overwrite history/);
     expect(lines.at(-1)).toBe("ran: frobnicate --check");
     const read = (path) => readFileSync(path, "utf8").replaceAll("\r\n", "\n");
     expect(read(join(root, "docs", "api.md"))).toContain(read(example));

@@ -13,7 +13,8 @@ const CASES = [
 /** @type {import("./rules.mjs").Group} */
 export async function loss({ sandbox }) {
   const name = (index) => `app/src/p${index % 100}/m${Math.floor(index / 100) % 20}/f${index}.ts`;
-  const files = Array.from({ length: 99_999 }, (_, index) => [name(index), `export default ${index % 100};\n`]);
+  // Neither side opens an unchanged file, and empty ones are far quicker to clear away.
+  const files = Array.from({ length: 99_999 }, (_, index) => [name(index), ""]);
   sandbox.write({ ...Object.fromEntries(files), "app/src/p0/edited.ts": "" });
   commitAll(sandbox);
   // git reads each file again that is as new as its index.

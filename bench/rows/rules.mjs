@@ -9,12 +9,16 @@ import { homeOf, inWorkspace, saved } from "../traffic.mjs";
 /** @typedef {(bench: import("../run.mjs").Bench) => Promise<import("../figures.mjs").Row[]>} Group */
 
 const FIRST_COMMAND = "git status --short && grep -n export README.md | head -20";
+const LEAST_CALLS = 5000;
 const SHARES = { median: 0.5, p99: 0.99 };
 const TARGETS = { median: 0.5, p99: 0.1 };
 
 /** @type {Group} */
-export async function rules(bench) {
-  const { sandbox, traffic } = bench;
+export async function rules({ traffic: once, sandbox }) {
+  // A short list would time only the start, which has rows of its own.
+  const traffic = Array(Math.ceil(LEAST_CALLS / once.length))
+    .fill(once)
+    .flat();
   const [safeChains, safetyNet] = [buildSafeChains(), installSafetyNet()];
   const at = (runs, name) => median(runs.map(({ times }) => quantile(times, SHARES[name])));
   const race = (place, file) => inTurns(5, [() => probe(place, "rate.mjs", file), () => run(place, safeChains, file)]);
@@ -26,7 +30,7 @@ export async function rules(bench) {
   // Neither writes anything, so both can have the recorded home.
   const asRecorded = { ...sandbox, env: { ...sandbox.env, HOME: homeOf(traffic) ?? sandbox.home } };
   const [ours, chains] = await race(asRecorded, saved(sandbox, traffic));
-  const file = saved(sandbox, inWorkspace(bench));
+  const file = saved(sandbox, inWorkspace({ traffic, sandbox }));
   const [oursThere, chainsThere] = await race(sandbox, file);
   // It refuses a cwd that does not exist.
   const net = [probe(sandbox, "rate.mjs", file, safetyNet)];

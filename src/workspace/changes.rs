@@ -37,6 +37,8 @@ pub struct Changes {
     pub staged: bool,
     /// Changes that are in the index now may be only in the work tree by then.
     pub unstaged: bool,
+    /// There may be a new commit by then.
+    pub committed: bool,
     /// `HEAD` may be another commit by then.
     pub head_moved: bool,
 }
@@ -48,12 +50,14 @@ pub struct Sure {
     pub vacated: HashSet<String>,
     /// The branch that has been checked out.
     pub branch: Option<String>,
+    /// The work tree whose changes to tracked files have all been committed or stashed.
+    pub saved: Option<String>,
 }
 
 impl Sure {
     pub fn forget(&mut self) {
         self.vacated.clear();
-        self.branch = None;
+        (self.branch, self.saved) = (None, None);
     }
 }
 

@@ -31,6 +31,10 @@ pub fn git(run: &mut Run, call: &mut Invocation) {
         "clean" => git_discard::clean(run, call),
         "clone" => clone(run, call),
         "config" | "config set" | "config unset" | "config get" | "config list" => config(run, call),
+        "commit" | "stash" | "stash push" => {
+            run.operands(call);
+            git_discard::save(run, call);
+        }
         "ls-files" => list(run, call),
         "merge" | "rebase" | "cherry-pick" | "revert" | "pull" => git_discard::abort(run, call),
         "mv" => copying::rename(run, call),

@@ -31,6 +31,8 @@ fn discard(run: &mut Run, pathspecs: &[Value], mut discard: Discard) {
         unchecked(run, "");
     }
     for root in roots(run) {
+        let is_saved = run.shell.disk.sure.saved.as_ref() == Some(&root);
+        let discard = if is_saved { Discard { modified: false, staged: false, ..discard } } else { discard };
         run.add(Effect::Discard { root, paths: paths.clone(), discard });
     }
 }
@@ -75,6 +77,15 @@ pub fn restore(run: &mut Run, call: &Invocation) {
     restore_paths(run, &call.operands, call.values("--source").next_back().or(call.has("--staged").then_some(&head)));
 }
 
+/// `commit` and `stash`, after which a discard may have nothing left to lose.
+pub fn save(run: &mut Run, call: &Invocation) {
+    let commits = call.subcommand() == "commit";
+    let saves_all = if commits { call.has("-a --all") } else { !call.has("-k --keep-index -S --staged") };
+    let root = roots(run).pop().filter(|_| run.folders.single().is_some() && saves_all && call.operands.is_empty());
+    run.shell.disk.sure.saved = root;
+    run.shell.disk.changes.committed |= commits;
+}
+
 pub fn remove(run: &mut Run, call: &Invocation) {
     if call.has("--cached") {
         run.shell.disk.changes.unstaged = true;
@@ -88,6 +99,7 @@ fn move_branch(run: &mut Run, branch: Option<&Value>, kept: Option<&Value>) {
     let disk = &run.shell.disk;
     let switched = disk.sure.branch.as_deref().filter(|_| branch.is_none());
     let is_unsure = branch.is_none() && switched.is_none() && disk.all_changes().any(|changes| changes.head_moved);
+    let is_unsure = is_unsure || branch.is_none() && disk.all_changes().any(|changes| changes.committed);
     let kept = kept.map_or(Some("HEAD"), Value::known);
     let Some(kept) = kept.filter(|_| branch.is_none_or(|branch| branch.known().is_some()) && !is_unsure) else {
         return unchecked(run, "commits on the branch");

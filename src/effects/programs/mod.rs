@@ -54,6 +54,7 @@ pub fn run(logic: Logic, run: &mut Run, call: &mut Invocation) {
         Logic::Mkdir => files::mkdir(run, call),
         Logic::Mktemp => files::mktemp(run, call),
         Logic::Move => copying::rename(run, call),
+        Logic::PackageEdit => tasks::edit_manifest(run, call),
         Logic::PackageExec => run.operands(call),
         Logic::PackageScript => tasks::package_script(run, call),
         Logic::PathName => files::path_name(run, call),

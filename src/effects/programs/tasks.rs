@@ -115,6 +115,15 @@ pub fn package_script(run: &mut Run, call: &Invocation) {
     }
 }
 
+pub fn edit_manifest(run: &mut Run, call: &Invocation) {
+    for folder in folders(run, call) {
+        run.take(Role::Edit, &path::join(&folder, "package.json").into());
+        for package in packages(run, call, &mut Task::default(), &folder, false) {
+            run.take(Role::Edit, &path::join(package.folder(), "package.json").into());
+        }
+    }
+}
+
 /// Each operand is shell code, in which `npm:x` stands for `npm run x`.
 pub fn concurrently(run: &mut Run, call: &Invocation) {
     for operand in &call.operands {

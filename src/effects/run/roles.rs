@@ -7,6 +7,8 @@ use crate::effects::spec::Invocation;
 use crate::effects::spec::format::{Mark, Role};
 use crate::effects::value::{Value, readable};
 use crate::rules::{self};
+use crate::workspace::Kind;
+use crate::workspace::tasks::FAR_REACHING;
 
 impl Run<'_, '_> {
     /// The `chdir` flags come first, since every other path starts from them.
@@ -34,6 +36,10 @@ impl Run<'_, '_> {
     /// Takes each operand in the role that the spec gives it.
     pub fn operands(&mut self, call: &Invocation) {
         let roles = call.roles();
+        if roles.and_then(|roles| call.role_of(roles, 0)).is_some_and(|role| matches!(role, Role::Project | Role::Edit))
+        {
+            self.check_for_subcommand(call);
+        }
         for (index, operand) in call.operands.iter().enumerate() {
             match roles.and_then(|roles| call.role_of(roles, index)) {
                 Some(role) if role.is_program() => return self.start(role, &call.operands[index..]),
@@ -49,6 +55,20 @@ impl Run<'_, '_> {
                     }
                 }
             }
+        }
+    }
+
+    /// A tool that takes paths may also have subcommands that its spec lacks, as in `tox exec`.
+    fn check_for_subcommand(&mut self, call: &Invocation) {
+        let Some(verb) = call
+            .operands
+            .first()
+            .filter(|first| call.subcommand().is_empty() && FAR_REACHING.contains(&first.text.as_str()))
+        else {
+            return;
+        };
+        if self.places(verb, true).iter().any(|place| self.shell.disk.kind(&place.real) == Kind::Absent) {
+            self.doubt(format!("`{} {}` is not a known command", call.name, verb.text));
         }
     }
 

@@ -250,6 +250,7 @@ pub enum Logic {
     Mkdir,
     Mktemp,
     Move,
+    PackageEdit,
     PackageExec,
     PackageScript,
     PathName,

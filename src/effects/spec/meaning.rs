@@ -93,6 +93,7 @@ impl Invocation {
             return Some(false);
         }
         let lowers = condition.dry
+            || condition.prints == Some(Prints::Word)
             || condition.instead.as_ref().is_some_and(|act| act.rank().0 <= Risk::Low && *act != Act::Open);
         let values = || condition.flag.iter().flat_map(|names| self.values(names));
         let answers = [

@@ -5,24 +5,25 @@ import { evaluatePolicy } from "../../index.js";
 import { inTurns, median, timed } from "../figures.mjs";
 
 const [command, path] = process.argv.slice(2);
-const stalls = [];
 
 async function rate() {
-  let [lastTick, longest] = [performance.now(), 0];
-  const tick = () => {
-    longest = Math.max(longest, performance.now() - lastTick);
-    lastTick = performance.now();
-  };
-  const timer = setInterval(tick, 1);
   const { findings, reason } = await evaluatePolicy({ tool: "bash", input: { command }, cwd: process.cwd() });
-  tick();
-  clearInterval(timer);
-  stalls.push(longest);
   // A look that gave up would be fast, and worth nothing.
-  const found = findings.some((finding) => finding.rule === "loss.uncommitted" && finding.reason.includes("edited.ts"));
+  const found = findings.some(({ rule, reason }) => rule === "loss.uncommitted" && reason.includes("edited.ts"));
   if (!found) throw new Error(`${command} did not find the edited file: ${reason}`);
 }
 
 const status = () => promisify(execFile)("git", ["status", "--porcelain", "--", path]);
-const [ours, git] = await inTurns(9, [() => timed(rate), () => timed(status)]);
-console.log(JSON.stringify({ ours: median(ours), git: median(git), stall: median(stalls) }));
+
+/** The time that a job takes, and how much of that the event loop is busy. */
+async function watched(job) {
+  const before = performance.eventLoopUtilization();
+  return { ms: await timed(job), busy: performance.eventLoopUtilization(before).active };
+}
+
+// The loop's clock starts with its first turn.
+await status();
+const turns = await inTurns(9, [() => watched(rate), () => watched(status)]);
+const medianOf = (runs, key) => median(runs.map((run) => run[key]));
+const [ours, git] = turns.map((runs) => ({ ms: medianOf(runs, "ms"), busy: medianOf(runs, "busy") }));
+console.log(JSON.stringify({ ours, git }));

@@ -1,6 +1,6 @@
 // What would be lost, in a repository of 100,000 files.
 import { setTimeout as sleep } from "node:timers/promises";
-import { compared, time } from "../figures.mjs";
+import { compared } from "../figures.mjs";
 import { probe } from "../programs.mjs";
 import { commitAll, git } from "../traffic.mjs";
 
@@ -25,8 +25,9 @@ export async function loss({ sandbox }) {
   const results = CASES.map(([command, path]) => probe(sandbox, "loss.mjs", command, path));
   const row = ([command, , extent], index) => {
     const { ours, git } = results[index];
-    return compared(`what \`${command}\` loses in 100,000 files: ${extent}`, ours, ["`git status`", git], 1.5);
+    return compared(`what \`${command}\` loses in 100,000 files: ${extent}`, ours.ms, ["`git status`", git.ms], 1.5);
   };
-  const stall = Math.max(...results.map(({ stall }) => stall));
-  return [...CASES.map(row), { measure: "the longest gap in a 1 ms timer meanwhile", ours: time(stall) }];
+  const busy = (side) => Math.max(...results.map((result) => result[side].busy));
+  const loop = compared("of that, the event loop is busy for", busy("ours"), ["to start git", busy("git")]);
+  return [...CASES.map(row), loop];
 }

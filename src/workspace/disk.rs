@@ -11,6 +11,7 @@ use foldhash::HashMap;
 
 use super::changes::Sure;
 use super::git::Statuses;
+use super::ignored::IgnoreLists;
 use super::zone::Landmarks;
 use super::{Changes, Host, Node, path};
 
@@ -75,6 +76,7 @@ pub struct Disk<'a> {
     /// Files that the code being walked has found to be absent, as after `[ -f .env ] ||`.
     pub tested_absent: Vec<String>,
     pub(super) statuses: RefCell<Statuses>,
+    pub(super) ignore_lists: IgnoreLists,
     siblings: &'a [&'a Changes],
     pace: Pace,
     put_off: Cell<bool>,
@@ -98,6 +100,7 @@ impl<'a> Disk<'a> {
             sure: Sure::default(),
             tested_absent: Vec::new(),
             statuses: RefCell::default(),
+            ignore_lists: IgnoreLists::default(),
             siblings,
             pace,
             put_off: Cell::new(false),
@@ -131,6 +134,10 @@ impl<'a> Disk<'a> {
     pub(super) fn spend(&self, entries: usize) -> Option<()> {
         self.entries_seen.set(self.entries_seen.get() + entries);
         if self.entries_seen.get() <= QUICK_ENTRIES { Some(()) } else { self.time_to_look().map(drop) }
+    }
+
+    pub(super) fn has_seen_much(&self) -> bool {
+        self.entries_seen.get() > 10 * QUICK_ENTRIES
     }
 
     pub fn all_changes(&self) -> impl Iterator<Item = &Changes> {

@@ -6,6 +6,7 @@ mod footprint;
 pub mod git;
 mod glob;
 mod host;
+mod ignored;
 mod loss;
 pub mod path;
 mod products;

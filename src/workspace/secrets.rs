@@ -1,7 +1,5 @@
 //! Which files hold secrets.
 
-use ignore::gitignore::Gitignore;
-
 use super::tokens::{find_tokens, is_secret_name};
 use super::{Disk, Kind, Node, Place, Text, path};
 
@@ -176,35 +174,5 @@ impl Disk<'_> {
             || folder.contains("/.")
             || self.is_changed()
             || !self.is_own_folder(folder)
-    }
-
-    /// Whether ripgrep and its like would pass over a file below `start` for a line in an ignore file.
-    pub(super) fn is_ignored(&self, file: &str, start: &str) -> bool {
-        let root = self.repository_of(file);
-        let folders = path::ancestors(file).skip(1).take_while(|above| path::is_within(above, root.unwrap_or(start)));
-        let names = [".rgignore", ".ignore", ".gitignore", ".git/info/exclude"];
-        let names = &names[..if root.is_some() { 4 } else { 2 }];
-        let global = root.and_then(|root| {
-            Some((root, ignore::gitignore::gitconfig_excludes_path()?.to_str().map(path::from_native)?.into_owned()))
-        });
-        let files = folders.flat_map(|folder| names.iter().map(move |name| (folder, path::join(folder, name))));
-        let lists: Vec<Gitignore> = files
-            .chain(global)
-            .filter_map(|(folder, file)| {
-                let Text::Known(text) = self.text(&file) else { return None };
-                let mut list = ignore::gitignore::GitignoreBuilder::new(folder);
-                text.lines().try_for_each(|line| list.add_line(None, line).map(drop)).ok()?;
-                list.build().ok()
-            })
-            .collect();
-        // The folder that a search starts in is searched even where it is ignored.
-        path::ancestors(file).take_while(|above| *above != start).any(|above| {
-            let applicable =
-                lists.iter().filter(|list| list.path().to_str().is_some_and(|folder| path::is_within(above, folder)));
-            applicable
-                .map(|list| list.matched(above, above != file))
-                .find(|verdict| !verdict.is_none())
-                .is_some_and(|verdict| verdict.is_ignore())
-        })
     }
 }

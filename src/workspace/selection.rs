@@ -226,7 +226,16 @@ impl Disk<'_> {
                 if entry.kind != Kind::Folder || verdict.pruned || entry.depth >= selection.max_depth {
                     continue;
                 }
-                for (name, kind) in self.children(&entry.real)? {
+                let children = self.children(&entry.real)?;
+                // Asking costs more than walking a few files, and each file is asked about anyway.
+                let is_worth_asking = for_secrets
+                    && selection.reach == Reach::Unignored
+                    && entry.depth > 0
+                    && (children.len() > 50 || entry.depth <= 2 && self.has_seen_much());
+                if is_worth_asking && self.is_ignored_folder(&entry.real, &root) {
+                    continue;
+                }
+                for (name, kind) in children {
                     let passed_over = selection.skips_hidden && name.starts_with('.')
                         || selection.reach != Reach::All && name == ".git"
                         || for_secrets && kind == Kind::File && !self.may_be_secret(&entry.real, &name)

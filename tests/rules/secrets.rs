@@ -67,3 +67,13 @@ fn a_token_in_the_address_of_a_remote_is_a_secret() {
         "ask git remote -v\n ask git config -l\n ask cat .git/config\n allow git remote\n allow git config user.name",
     );
 }
+
+#[test]
+fn a_large_folder_is_passed_over_only_if_it_is_ignored() {
+    let world = World::new();
+    for folder in ["data", "notes"] {
+        (0..100).for_each(|number| world.write(&format!("{folder}/{number}.csv"), ""));
+        world.write(&format!("{folder}/secrets.yml"), &format!("{folder}: placeholder\n"));
+    }
+    world.expect("allow rg data:\n ask rg data: data\n ask rg -u data:\n ask rg notes:");
+}

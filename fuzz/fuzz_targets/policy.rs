@@ -10,7 +10,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use pi_portcullis::effects::Call;
-use pi_portcullis::policy::{Assessment, Context, Risk, assess};
+use pi_portcullis::policy::{Assessment, Context, Risk, assess, assess_at_once};
 use pi_portcullis::shell::{MAX_DEPTH, parse};
 use pi_portcullis::workspace::{Footprint, Host};
 use serde_json::{Value, json};
@@ -57,8 +57,11 @@ fn write(home: &Path, files: &[(&str, &str)]) {
 
 fn rate(tool: &str, input: Value) -> Assessment {
     let call = Call { tool: tool.to_owned(), input, cwd: format!("{}/app", HOST.home) };
-    let assessment =
-        assess(&call, Context { host: &HOST, footprint: &Footprint::default(), siblings: &[], explain: true });
+    let context = Context { host: &HOST, footprint: &Footprint::default(), siblings: &[], explain: true };
+    let assessment = assess(&call, context);
+    if let Some(quick) = assess_at_once(&call, context) {
+        assert_eq!((quick.risk(), quick.is_open()), (assessment.risk(), assessment.is_open()));
+    }
     for (index, part) in assessment.parts.iter().enumerate() {
         assert!(part.parent.is_none_or(|parent| parent < index));
         assert!(part.script.is_none_or(|script| script < assessment.scripts.len()));

@@ -37,7 +37,10 @@ const addon = load();
 
 // One assignment each, so that `import` finds the names.
 /** @type {typeof import("./index.js").evaluatePolicy} */
-exports.evaluatePolicy = async (call) => JSON.parse(await addon.rate(call?.tool, call?.input, call?.cwd, process.env));
+exports.evaluatePolicy = async (call) => {
+  const json = addon.rate(call?.tool, call?.input, call?.cwd, process.env);
+  return JSON.parse(typeof json === "string" ? json : await json);
+};
 exports.Gate = addon.Gate;
 exports.readLog = addon.readLog;
 exports.readSettings = addon.readSettings;

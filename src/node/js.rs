@@ -9,7 +9,7 @@ use std::ptr;
 use std::rc::Rc;
 
 use napi::bindgen_prelude::*;
-use napi::{JsError, JsTypeError, check_status, sys};
+use napi::{JsError, JsTypeError, sys};
 use serde::Serialize;
 use tokio::sync::oneshot;
 
@@ -94,16 +94,13 @@ pub fn global(env: Env, name: &CStr) -> Result<Js> {
 }
 
 pub fn string(value: Js) -> Option<String> {
-    if !is(value, ValueType::String) {
-        return None;
-    }
     // napi's own conversion walks the string twice, first for its length.
     let (mut buffer, mut length) = ([MaybeUninit::<u8>::uninit(); SHORT_TEXT_BYTES], 0);
-    // SAFETY: `value` is a live string of this thread, and Node fills `length` bytes of the buffer.
+    // SAFETY: `value` is a live value of this thread. Node refuses any but a string, and else fills `length` bytes of the buffer.
     let start = unsafe {
         let text = buffer.as_mut_ptr().cast();
-        check_status!(sys::napi_get_value_string_utf8(value.value().env, value.raw(), text, buffer.len(), &mut length))
-            .ok()?;
+        let status = sys::napi_get_value_string_utf8(value.value().env, value.raw(), text, buffer.len(), &mut length);
+        (status == sys::Status::napi_ok).then_some(())?;
         std::slice::from_raw_parts(text.cast::<u8>(), length)
     };
     // With room for one more character and the NUL, nothing was cut.

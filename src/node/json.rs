@@ -70,8 +70,11 @@ impl Copier {
             let key: Js = keys.get_element(index)?;
             if js::is(key, ValueType::String) {
                 let field: Js = object.get_property_unchecked(key)?;
-                if let (Value::String(key), false) = (self.text(key)?, js::is(field, ValueType::Undefined)) {
-                    fields.insert(key, self.copy(field, depth + 1));
+                if let Value::String(key) = self.text(key)? {
+                    let copied = self.copy(field, depth + 1);
+                    if !copied.is_null() || !js::is(field, ValueType::Undefined) {
+                        fields.insert(key, copied);
+                    }
                 }
             }
         }

@@ -27,6 +27,10 @@ use call::{call_of, host_of, read_call, read_event};
 use embedder::{JsEmbedder, kept};
 use js::Js;
 
+/// A rating is mostly small allocations, which the system's allocator is slower at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[napi]
 #[allow(non_upper_case_globals, reason = "napi exports a constant under its own name")]
 pub const version: &str = env!("CARGO_PKG_VERSION");

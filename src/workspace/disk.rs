@@ -5,6 +5,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -25,6 +26,11 @@ const BYTES_PER_ENTRY: u64 = 512;
 /// Linux gives up on a path at the same counts.
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
+
+/// Nearly every path starts here. It is looked at once, since only root could put a link in its place.
+const HOMES: &str = if cfg!(target_os = "macos") { "/Users" } else { "/home" };
+static HOMES_IS_FOLDER: LazyLock<bool> =
+    LazyLock::new(|| fs::symlink_metadata(HOMES).is_ok_and(|entry| entry.is_dir()));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pace {
@@ -215,11 +221,14 @@ impl<'a> Disk<'a> {
 
     /// What is at a path on the real disk, a last link not followed.
     pub fn real_kind(&self, real: &str) -> Kind {
-        if let Some(kind) = self.kinds.borrow().get(real) {
-            return kind.clone();
-        }
         if self.first_absent.get().is_some_and(|absent| path::is_within(real, absent)) {
             return Kind::Absent;
+        }
+        if real == HOMES && *HOMES_IS_FOLDER {
+            return Kind::Folder;
+        }
+        if let Some(kind) = self.kinds.borrow().get(real) {
+            return kind.clone();
         }
         self.spend(1);
         let kind = match fs::symlink_metadata(&*path::to_native(real)) {

@@ -124,15 +124,19 @@ impl Disk<'_> {
 
     /// The root of the git work tree that holds a real path.
     pub fn repository_of<'p>(&self, real: &'p str) -> Option<&'p str> {
-        let existing = path::ancestors(real).skip_while(|above| self.real_kind(above) != Kind::Folder);
-        existing.into_iter().find(|above| self.real_kind(&path::join(above, ".git")) != Kind::Absent)
+        path::ancestors(real).find(|above| self.is_repository(above))
+    }
+
+    fn is_repository(&self, real: &str) -> bool {
+        self.real_kind(real) == Kind::Folder && self.real_kind(&path::join(real, ".git")) != Kind::Absent
     }
 
     /// The git work tree that holds the call's folder, else that folder.
     pub fn project(&self) -> &str {
         self.landmarks.project.get_or_init(|| {
             let cwd = self.real_path(".");
-            self.repository_of(&cwd).filter(|root| self.can_be_workspace(root)).unwrap_or(&cwd).to_owned()
+            let mut folders = path::ancestors(&cwd).take_while(|above| self.can_be_workspace(above));
+            folders.find(|above| self.is_repository(above)).unwrap_or(&cwd).to_owned()
         })
     }
 

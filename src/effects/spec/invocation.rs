@@ -1,7 +1,7 @@
 //! Splits a command's words into subcommands, flags and operands.
 
 use super::format::{Act, Flag, FlagStyle, Logic, Mark, Operands, OtherFlags, Prints, Role, Spec};
-use super::{EXACT_FIT, Key, KnownFlag, Layer, keys_of};
+use super::{EXACT_FIT, Key, KnownFlag, Layer, Program};
 use crate::effects::value::{UNKNOWN, Value, readable};
 
 static PLAIN: Flag = Flag {
@@ -55,6 +55,7 @@ pub struct Invocation {
     /// The tables that apply, the most specific first. The first `own` are those of the whole command.
     pub(super) layers: Vec<&'static Layer>,
     own: usize,
+    keys: Option<&'static Program>,
     /// The keys that fit the subcommands so far, with how closely.
     candidates: Vec<(&'static Key, usize)>,
     depth: usize,
@@ -64,8 +65,10 @@ pub struct Invocation {
 impl Invocation {
     /// Gives `None` for a program that has no spec.
     pub fn parse(program: &str, arguments: &[Value]) -> Option<Self> {
-        let candidates = keys_of(program)?.iter().map(|key| (key, 0)).collect();
-        let mut call = Self { name: program.to_owned(), candidates, ..Self::default() };
+        let keys = Program::named(program)?;
+        let candidates = keys.roots().map(|key| (key, 0)).collect();
+        let mut call =
+            Self { name: String::with_capacity(32) + program, keys: Some(keys), candidates, ..Self::default() };
         call.take_layers();
         if matches!(arguments, [only] if only.is("--version"))
             && call.find("--version").is_none_or(|known| known.flag.value.is_some())
@@ -136,8 +139,9 @@ impl Invocation {
         let fit = |key: &Key| {
             key.fit(self.depth, &word.text).filter(|fit| *fit == EXACT_FIT || !may_be_operand || goes_on(key))
         };
-        let fitting: Vec<_> =
-            self.candidates.iter().filter_map(|(key, earlier)| Some((*key, earlier + fit(key)?))).collect();
+        let first = self.keys.filter(|_| self.depth == 0).into_iter().flat_map(|keys| keys.keys_for(&word.text));
+        let candidates = first.map(|key| (key, 0)).chain(self.candidates.iter().copied());
+        let fitting: Vec<_> = candidates.filter_map(|(key, earlier)| Some((key, earlier + fit(key)?))).collect();
         if fitting.is_empty() {
             return false;
         }

@@ -15,7 +15,7 @@ pub(super) use invocation::Invocation;
 include!(concat!(env!("OUT_DIR"), "/specs.rs"));
 
 static DECODED: [OnceLock<Box<Layer>>; ENTRIES.len()] = [const { OnceLock::new() }; ENTRIES.len()];
-static KEYS: [OnceLock<Vec<Key>>; PROGRAMS.len()] = [const { OnceLock::new() }; PROGRAMS.len()];
+static INDEXED: [OnceLock<Box<Program>>; PROGRAMS.len()] = [const { OnceLock::new() }; PROGRAMS.len()];
 
 /// A flag with all its spellings.
 #[derive(Debug)]
@@ -119,12 +119,56 @@ impl Key {
     }
 }
 
-fn keys_of(program: &str) -> Option<&'static [Key]> {
-    let index = PROGRAMS.binary_search_by_key(&program, |(name, _)| name).ok()?;
-    Some(KEYS[index].get_or_init(|| PROGRAMS[index].1.iter().map(|entry| Key::new(*entry)).collect()))
+/// The keys of one program.
+#[derive(Default)]
+struct Program {
+    keys: Vec<Key>,
+    /// The keys that may fit each first subcommand, and those that may fit any other word.
+    by_subcommand: HashMap<&'static str, Vec<usize>>,
+    wild: Vec<usize>,
+    /// The keys with no subcommand.
+    roots: Vec<usize>,
+}
+
+impl Program {
+    fn named(name: &str) -> Option<&'static Self> {
+        // Bytes compare inline, and most names differ in the first.
+        let index = PROGRAMS.binary_search_by(|(known, _)| known.bytes().cmp(name.bytes())).ok()?;
+        Some(INDEXED[index].get_or_init(|| Box::new(Self::new(PROGRAMS[index].1))))
+    }
+
+    fn new(entries: &[usize]) -> Self {
+        let mut program = Self { keys: entries.iter().map(|entry| Key::new(*entry)).collect(), ..Self::default() };
+        for (index, key) in program.keys.iter().enumerate() {
+            match key.words.first() {
+                None => program.roots.push(index),
+                Some(word) if word.iter().any(|one| matches!(one, Alternative::Wild(..))) => program.wild.push(index),
+                Some(word) => {
+                    for alternative in word {
+                        if let Alternative::Exact(text) = alternative {
+                            program.by_subcommand.entry(text).or_default().push(index);
+                        }
+                    }
+                }
+            }
+        }
+        for indexes in program.by_subcommand.values_mut() {
+            indexes.extend(&program.wild);
+            indexes.sort_unstable();
+        }
+        program
+    }
+
+    fn roots(&self) -> impl Iterator<Item = &Key> {
+        self.roots.iter().map(|index| &self.keys[*index])
+    }
+
+    fn keys_for(&self, subcommand: &str) -> impl Iterator<Item = &Key> + use<'_> {
+        self.by_subcommand.get(subcommand).unwrap_or(&self.wild).iter().map(|index| &self.keys[*index])
+    }
 }
 
 /// The family of packages under which a program is well known.
 pub(super) fn ecosystem_of(program: &str) -> Option<format::Ecosystem> {
-    keys_of(program)?.iter().filter(|key| key.words.is_empty()).find_map(|key| Layer::get(key.entry).spec.ecosystem)
+    Program::named(program)?.roots().find_map(|key| Layer::get(key.entry).spec.ecosystem)
 }

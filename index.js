@@ -9,7 +9,9 @@ const { platforms } = require("./platform.js");
 /** @type {string} */
 const version = JSON.parse(readFileSync(join(__dirname, "package.json"), "utf8")).version;
 
-/** @returns {typeof import("./index.js") & { rate(...callAndEnvironment: unknown[]): string | Promise<string> }} */
+/** @typedef {{ rate(...callAndValues: unknown[]): string | Promise<string>, hostVariables(): string[] }} Internals */
+
+/** @returns {typeof import("./index.js") & Internals} */
 function load() {
   const problems = [];
   for (const platform of platforms()) {
@@ -34,11 +36,13 @@ function load() {
 }
 
 const addon = load();
+const [HOME, AGENT_DIR, TEMP] = addon.hostVariables();
 
 // One assignment each, so that `import` finds the names.
 /** @type {typeof import("./index.js").evaluatePolicy} */
 exports.evaluatePolicy = async (call) => {
-  const json = addon.rate(call?.tool, call?.input, call?.cwd, process.env);
+  const { env } = process;
+  const json = addon.rate(call?.tool, call?.input, call?.cwd, env[HOME], env[AGENT_DIR], env[TEMP]);
   return JSON.parse(typeof json === "string" ? json : await json);
 };
 exports.Gate = addon.Gate;

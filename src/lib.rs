@@ -2,6 +2,7 @@
 //!
 //! Dependencies point one way: node → gate → judge, policy → effects → workspace, shell.
 
+mod bytes;
 pub mod effects;
 pub mod gate;
 pub mod judge;

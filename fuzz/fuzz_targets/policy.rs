@@ -44,7 +44,7 @@ static HOST: LazyLock<Host> = LazyLock::new(|| {
         assert!(git.status().unwrap().success());
     }
     write(&home, UNCOMMITTED);
-    Host::from_environment(|name| (name == "HOME").then(|| home.to_str().unwrap().to_owned()))
+    Host::new([Some(home.to_str().unwrap().to_owned()), None, None])
 });
 
 fn write(home: &Path, files: &[(&str, &str)]) {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::bytes::ByteSet;
 use crate::workspace::Selection;
 pub use crate::workspace::tasks::UNKNOWN;
 
@@ -236,12 +237,8 @@ pub fn quote_all<'v>(words: impl IntoIterator<Item = &'v str>) -> String {
     let mut line = String::with_capacity(128);
     for (index, word) in words.into_iter().enumerate() {
         line.extend((index > 0).then_some(' '));
-        let special = |byte: u8| {
-            byte.is_ascii()
-                && !byte.is_ascii_alphanumeric()
-                && !matches!(byte, b'_' | b'-' | b'+' | b'=' | b'/' | b'.' | b',' | b':' | b'@' | b'%' | b'^')
-        };
-        if word.is_empty() || word.bytes().any(special) {
+        static PLAIN: ByteSet = ByteSet::alphanumeric_and(b"_-+=/.,:@%^");
+        if word.is_empty() || word.bytes().any(|byte| !PLAIN.has(byte) && byte.is_ascii()) {
             line.extend(["'", &word.replace('\'', r"'\''"), "'"]);
         } else {
             line.push_str(word);

@@ -58,11 +58,8 @@ fn process_env(env: Env) -> Result<Js> {
 }
 
 pub fn read_host(env: Env) -> Host {
-    host_of(process_env(env).ok())
-}
-
-pub fn host_of(variables: Option<Js>) -> Host {
-    Host::from_environment(|name| js::string(js::get(variables?, &CString::new(name).ok()?).ok()?))
+    let variables = process_env(env).ok();
+    Host::new(Host::VARIABLES.map(|name| js::string(js::get(variables?, &CString::new(name).ok()?).ok()?)))
 }
 
 pub fn read_environment(env: Env) -> Environment {

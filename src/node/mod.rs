@@ -12,7 +12,7 @@ mod signal;
 mod task;
 
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
@@ -23,7 +23,8 @@ use crate::gate::Gate;
 use crate::gate::case::{Case, Surroundings};
 use crate::gate::check::{Conversation, Options};
 use crate::gate::settings::{Mode, Settings};
-use call::{call_of, host_of, read_call, read_event};
+use crate::workspace::{Footprint, Host};
+use call::{call_of, read_call, read_event};
 use embedder::{JsEmbedder, kept};
 use js::Js;
 
@@ -35,14 +36,25 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[allow(non_upper_case_globals, reason = "napi exports a constant under its own name")]
 pub const version: &str = env!("CARGO_PKG_VERSION");
 
+static NO_FOOTPRINT: LazyLock<Arc<Footprint>> = LazyLock::new(Arc::default);
+
+/// The variables whose values `rate` takes.
+#[napi(catch_unwind)]
+pub fn host_variables() -> Vec<&'static str> {
+    Host::VARIABLES.into()
+}
+
 /// `evaluatePolicy` as JSON, or a Promise of that. index.js takes the call apart and parses the result, since reading
 /// and making objects through Node-API would take a quarter of the whole time.
 #[napi(catch_unwind)]
-pub fn rate(env: Env, tool: Js, input: Js, cwd: Js, variables: Js) -> Result<Js> {
+pub fn rate(env: Env, tool: Js, input: Js, cwd: Js, home: Js, agent_dir: Js, temp_dir: Js) -> Result<Js> {
     let received = js::thrown(env, call_of(tool, input, cwd))?;
-    let surroundings = Surroundings { host: Arc::new(host_of(Some(variables))), ..Surroundings::default() };
+    let host = Arc::new(Host::new([home, agent_dir, temp_dir].map(js::string)));
+    let surroundings = Surroundings { host, footprint: NO_FOOTPRINT.clone(), siblings: Vec::new(), explain: false };
     task::value_or_promise(env, async move {
-        js::make(env, serde_json::to_string(&Case::open(received, surroundings).await.policy_result())?)
+        let mut json = Vec::with_capacity(512);
+        serde_json::to_writer(&mut json, &Case::open(received, surroundings).await.policy_result())?;
+        js::make(env, str::from_utf8(&json).map_err(|error| Error::from_reason(error.to_string()))?)
     })
 }
 

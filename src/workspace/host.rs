@@ -14,15 +14,19 @@ pub struct Host {
 }
 
 impl Host {
-    /// Reads the environment through `variable`.
-    pub fn from_environment(variable: impl Fn(&str) -> Option<String>) -> Self {
-        let set = |name| variable(name).filter(|value| !value.is_empty());
-        let home = set(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
-            .or_else(|| std::env::home_dir()?.into_os_string().into_string().ok())
-            .unwrap_or_default();
-        let agent_dir = set("PI_CODING_AGENT_DIR")
-            .map_or_else(|| [&home, "/.pi/agent"].concat(), |folder| expand_home(&folder, &home));
-        let temp_dir = set(if cfg!(windows) { "TEMP" } else { "TMPDIR" });
+    /// The environment's names for home, pi's agent folder and temp.
+    pub const VARIABLES: [&str; 3] = if cfg!(windows) {
+        ["USERPROFILE", "PI_CODING_AGENT_DIR", "TEMP"]
+    } else {
+        ["HOME", "PI_CODING_AGENT_DIR", "TMPDIR"]
+    };
+
+    /// From the values of `VARIABLES`.
+    pub fn new(values: [Option<String>; 3]) -> Self {
+        let [home, agent_dir, temp_dir] = values.map(|value| value.filter(|value| !value.is_empty()));
+        let home = home.or_else(|| std::env::home_dir()?.into_os_string().into_string().ok()).unwrap_or_default();
+        let agent_dir = agent_dir.map_or_else(|| [&home, "/.pi/agent"].concat(), |folder| expand_home(&folder, &home));
+
         Self { home, agent_dir, temp_dir, workspaces: Vec::new() }
     }
 

@@ -23,7 +23,8 @@ pub fn name(path: &str) -> &str {
 }
 
 pub fn extension(path: &str) -> &str {
-    name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    let name = name(path);
+    name.bytes().rposition(|byte| byte == b'.').map_or("", |dot| &name[dot + 1..])
 }
 
 /// The folder that holds an absolute path.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::bytes::ByteSet;
+
 /// A prefix, and the least number of characters that follow it in a real token.
 const PREFIXES: &[(&str, usize)] = &[
     ("AIza", 30),
@@ -41,7 +43,8 @@ const PREFIXES: &[(&str, usize)] = &[
 
 /// The byte ranges of the tokens in `text`, in order.
 pub fn find_tokens(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
-    (text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'-' | b'.')))
+    static IN_TOKEN: ByteSet = ByteSet::alphanumeric_and(b"_-.");
+    (text.as_bytes().split(|byte| !IN_TOKEN.has(*byte)))
         .filter(|word| word.len() >= 20)
         .map(|word| {
             let start = word.as_ptr() as usize - text.as_ptr() as usize;

@@ -91,7 +91,7 @@ impl World {
         let folder = TempDir::new().unwrap();
         // Two levels down, so that the folder above home is no temp folder itself.
         let home = format!("{}/users/dev", folder.path().canonicalize().unwrap().display());
-        let host = Host::from_environment(|name| (name == "HOME").then(|| home.clone()));
+        let host = Host::new([Some(home.clone()), None, None]);
         let world = Self { _folder: folder, host, cwd: format!("{home}/app"), footprint: Footprint::default() };
         COMMITTED.iter().for_each(|(file, text)| world.write(file, text));
         world.link("shortcut", &format!("{home}/Documents"));

@@ -16,8 +16,8 @@ enum Atom<'p> {
 }
 
 pub fn may_expand(pieces: &[Piece]) -> bool {
-    let has = |wanted| pieces.iter().any(|piece| matches!(piece, Piece::Literal(text) if text.contains(wanted)));
-    has("{") && (has(",") || has(".."))
+    let has = |test: fn(&str) -> bool| pieces.iter().any(|piece| matches!(piece, Piece::Literal(text) if test(text)));
+    has(|text| text.bytes().any(|byte| byte == b'{')) && has(|text| text.contains(',') || text.contains(".."))
 }
 
 /// The words that a word's braces give, or `None` where they are too many.

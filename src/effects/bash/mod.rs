@@ -96,7 +96,7 @@ impl<'d> Interpreter<'d> {
         Self {
             folders: Folders::one(&disk.cwd),
             disk,
-            actions: Vec::new(),
+            actions: Vec::with_capacity(6),
             scripts: Vec::new(),
             removed: HashSet::new(),
             scope: Scope::default(),

@@ -4,6 +4,7 @@ use std::borrow::{Borrow, Cow};
 use std::rc::Rc;
 
 use super::{Interpreter, braces, is_name};
+use crate::bytes::ByteSet;
 use crate::effects::value::{Origin, UNKNOWN, Value, WORD, is_known};
 use crate::shell::{Command, CommandKind, List, Piece, Word};
 use crate::workspace::{Glob, path};
@@ -20,13 +21,9 @@ struct Field {
 
 impl Field {
     fn push_unquoted(&mut self, text: &str) {
+        static LIVE: ByteSet = ByteSet::of(b"*?[](");
         let start = self.value.text.len();
-        self.live.extend(
-            text.bytes()
-                .enumerate()
-                .filter(|(_, byte)| matches!(byte, b'*' | b'?' | b'[' | b']' | b'('))
-                .map(|(at, _)| start + at),
-        );
+        self.live.extend(text.bytes().enumerate().filter(|(_, byte)| LIVE.has(*byte)).map(|(at, _)| start + at));
         self.value.text.push_str(text);
         self.value.origin = Origin::Spelt;
     }
@@ -148,7 +145,7 @@ impl Interpreter<'_> {
         let mut field = Field::default();
         for (index, piece) in pieces.iter().enumerate() {
             match piece.borrow() {
-                Piece::Literal(text) if index == 0 && text.contains('~') => {
+                Piece::Literal(text) if index == 0 && text.bytes().any(|byte| byte == b'~') => {
                     field.push_unquoted(&self.expand_tilde(text, pieces.len() == 1))
                 }
                 Piece::Literal(text) => field.push_unquoted(text),

@@ -37,7 +37,7 @@ impl Run<'_, '_> {
             self.doubt(format!("{} changes what programs do", readable(key)));
         }
         call.acts.retain(|act| *act != Act::Open);
-        call.name = key.to_owned();
+        call.name_after(key);
         let before = (self.output.take(), self.has_code, self.has_source, self.passed.clone());
         self.operands(&call);
         self.acts(&mut call);

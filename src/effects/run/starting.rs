@@ -48,7 +48,7 @@ impl Run<'_, '_> {
             self.doubt("the program's name is only known at run time");
             return None;
         };
-        let name = path::name(word).trim_end_matches(".exe");
+        let name = path::name(word.strip_suffix(".exe").unwrap_or(word));
         let is_launcher = || {
             LAUNCHERS.iter().any(|launcher| {
                 word.strip_suffix(launcher).is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
@@ -58,7 +58,7 @@ impl Run<'_, '_> {
             self.start(Role::Code, words);
             return None;
         }
-        let Some((folder, _)) = word.rsplit_once('/') else {
+        let Some(folder) = word[..word.len() - path::name(word).len()].strip_suffix('/') else {
             if self.shell.disk.all_changes().any(|changes| changes.has_program(name)) {
                 self.doubt(format!("a program named {name} is written before it runs"));
             }

@@ -27,8 +27,9 @@ pub struct Given {
 
 impl Given {
     /// `names` are separated by spaces.
-    pub fn is(&self, names: &str) -> bool {
-        names.split(' ').any(|name| self.spelt == name || self.spellings.split(' ').any(|spelling| spelling == name))
+    pub fn is<'t>(&self, names: &'t str) -> bool {
+        let words = |text: &'t str| text.as_bytes().split(|byte| *byte == b' ');
+        words(names).any(|name| self.spelt.as_bytes() == name || words(self.spellings).any(|spelling| spelling == name))
     }
 
     /// A switch with a value, such as `--dry-run=false`, may mean the opposite.
@@ -55,6 +56,7 @@ pub struct Invocation {
     /// The tables that apply, the most specific first. The first `own` are those of the whole command.
     pub(super) layers: Vec<&'static Layer>,
     own: usize,
+    program_length: usize,
     keys: Option<&'static Program>,
     /// The keys that fit the subcommands so far, with how closely.
     candidates: Vec<(&'static Key, usize)>,
@@ -67,8 +69,13 @@ impl Invocation {
     pub fn parse(program: &str, arguments: &[Value]) -> Option<Self> {
         let keys = Program::named(program)?;
         let candidates = keys.roots().map(|key| (key, 0)).collect();
-        let mut call =
-            Self { name: String::with_capacity(32) + program, keys: Some(keys), candidates, ..Self::default() };
+        let mut call = Self {
+            name: String::with_capacity(32) + program,
+            program_length: program.len(),
+            keys: Some(keys),
+            candidates,
+            ..Self::default()
+        };
         call.take_layers();
         if matches!(arguments, [only] if only.is("--version"))
             && call.find("--version").is_none_or(|known| known.flag.value.is_some())
@@ -158,19 +165,23 @@ impl Invocation {
     }
 
     fn take_layers(&mut self) {
-        let mut whole: Vec<_> = self.candidates.iter().filter(|(key, _)| key.words.len() == self.depth).collect();
-        whole.sort_by_key(|(key, fit)| (std::cmp::Reverse(*fit), key.alternatives));
-        let mut layers = Vec::with_capacity(2 * whole.len() + self.layers.len());
-        layers.extend(whole.iter().map(|(key, _)| Layer::get(key.entry)));
-        self.own = layers.len();
-        layers.extend(whole.iter().filter_map(|(key, _)| Layer::get(key.entry).like));
-        layers.extend(self.layers.iter().filter(|layer| !layer.spec.local_flags));
-        self.layers = layers;
+        self.candidates.sort_by_key(|(key, fit)| (std::cmp::Reverse(*fit), key.alternatives, key.entry));
+        let whole = self
+            .candidates
+            .iter()
+            .filter(|(key, _)| key.words.len() == self.depth)
+            .map(|(key, _)| Layer::get(key.entry));
+        self.own = whole.clone().count();
+        self.layers.retain(|layer| !layer.spec.local_flags);
+        let inherited = self.layers.len();
+        self.layers.extend(whole.clone().chain(whole.filter_map(|layer| layer.like)));
+        self.layers.rotate_left(inherited);
     }
 
     fn read_flag(&mut self, word: &Value, rest: &mut &[Value]) {
         let text = word.text.as_str();
-        let (name, attached) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
+        let equals = text.bytes().position(|byte| byte == b'=');
+        let (name, attached) = equals.map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])));
         let as_words = self.layers.iter().find_map(|layer| layer.spec.flag_style) == Some(FlagStyle::Words);
         let other_spelling =
             || self.find(name.strip_prefix('-').filter(|name| name.starts_with('-')).unwrap_or(&format!("-{name}")));
@@ -195,7 +206,7 @@ impl Invocation {
             if self.has_too_many_flags() {
                 return;
             }
-            let name = format!("-{letter}");
+            let name = ["-", &text[at..at + letter.len_utf8()]].concat();
             let after = &text[at + letter.len_utf8()..];
             match self.find(&name) {
                 Some(known) if known.flag.value.is_some() => {
@@ -298,8 +309,13 @@ impl Invocation {
         }
     }
 
+    /// For a made-up program, whose own name would mean nothing in a reason.
+    pub fn name_after(&mut self, key: &str) {
+        (self.name, self.program_length) = (key.to_owned(), key.len());
+    }
+
     pub fn program(&self) -> &str {
-        self.name.split(' ').next().unwrap_or_default()
+        &self.name[..self.program_length]
     }
 
     /// It only asks for its help or its version.
@@ -309,7 +325,7 @@ impl Invocation {
 
     /// The subcommands, such as `stash drop`.
     pub fn subcommand(&self) -> &str {
-        self.name.split_once(' ').map_or("", |(_, subcommand)| subcommand)
+        self.name.get(self.program_length + 1..).unwrap_or_default()
     }
 
     pub fn has(&self, names: &str) -> bool {

@@ -22,17 +22,17 @@ impl Invocation {
     pub(super) fn settle_meaning(&mut self) {
         let mut added = Vec::new();
         let mut instead = Vec::new();
-        let mut prints = vec![self.field(|spec| spec.prints)];
+        let mut prints = Vec::new();
         let mut dry = self.asks_for_help;
         for given in &self.flags {
             added.extend(&given.flag.does);
             if given.is_plainly_on() {
                 instead.extend(&given.flag.instead);
                 dry |= given.flag.dry;
-                prints.push(given.flag.prints);
+                prints.extend(given.flag.prints);
             } else {
                 added.extend(&given.flag.instead);
-                prints.push(given.flag.prints.filter(|prints| *prints == Prints::Secret));
+                prints.extend(given.flag.prints.filter(|prints| *prints == Prints::Secret));
             }
         }
         let mut undecided = false;
@@ -42,7 +42,7 @@ impl Invocation {
                     added.extend(&condition.does);
                     instead.extend(&condition.instead);
                     dry |= condition.dry;
-                    prints.push(condition.prints);
+                    prints.extend(condition.prints);
                 }
                 Some(false) => {}
                 None => {
@@ -70,11 +70,10 @@ impl Invocation {
             .cloned()
             .collect();
         self.dry = dry;
-        let by_flag_is_secret = prints[1..].contains(&Some(Prints::Secret));
-        self.prints = match prints.into_iter().flatten().last() {
+        self.prints = match prints.last() {
             _ if self.is_plain_help() => None,
-            _ if by_flag_is_secret => Some(Prints::Secret),
-            last => last,
+            _ if prints.contains(&Prints::Secret) => Some(Prints::Secret),
+            last => last.copied().or_else(|| self.field(|spec| spec.prints)),
         };
     }
 
@@ -167,11 +166,12 @@ fn quantify(answers: impl Iterator<Item = Option<bool>>, all: bool) -> Option<bo
 }
 
 fn matches(patterns: &str, value: &Value) -> Option<bool> {
-    let text = value.text.to_lowercase();
-    let found = patterns
-        .to_lowercase()
-        .split('|')
-        .any(|pattern| if pattern.contains('*') { WildMatch::new(pattern).matches(&text) } else { pattern == text });
+    let text = value.text.to_ascii_lowercase();
+    let found = patterns.to_ascii_lowercase().split('|').any(|pattern| match pattern.contains('*') {
+        // Most texts lack one of the pattern's plain pieces, which is quicker to see than to build a matcher.
+        true => pattern.split(['*', '?']).all(|piece| text.contains(piece)) && WildMatch::new(pattern).matches(&text),
+        false => pattern == text,
+    });
     // A match holds whatever the unknown part is, since only a `*` can have matched it.
     (found || value.known().is_some() || value.files.is_some() && !value.is_opaque()).then_some(found)
 }

@@ -9,6 +9,8 @@ const { platforms } = require("./platform.js");
 /** @type {string} */
 const version = JSON.parse(readFileSync(join(__dirname, "package.json"), "utf8")).version;
 
+/** @typedef {import("./index.js").Risk} Risk */
+/** @typedef {[Risk | "unknown", boolean, string, string, [string, Risk, string, number, number][]]} Rated */
 /** @typedef {{ rate(...callAndValues: unknown[]): string | Promise<string>, hostVariables(): string[] }} Internals */
 
 /** @returns {typeof import("./index.js") & Internals} */
@@ -43,7 +45,15 @@ const [HOME, AGENT_DIR, TEMP] = addon.hostVariables();
 exports.evaluatePolicy = async (call) => {
   const { env } = process;
   const json = addon.rate(call?.tool, call?.input, call?.cwd, env[HOME], env[AGENT_DIR], env[TEMP]);
-  return JSON.parse(typeof json === "string" ? json : await json);
+  /** @type {Rated} */
+  const rated = JSON.parse(typeof json === "string" ? json : await json);
+  const findings = rated[4].map((one) => ({
+    rule: one[0],
+    risk: one[1],
+    reason: one[2],
+    span: { start: one[3], end: one[4] },
+  }));
+  return { risk: rated[0], open: rated[1], reason: rated[2], category: rated[3], findings };
 };
 exports.Gate = addon.Gate;
 exports.readLog = addon.readLog;

@@ -20,7 +20,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::gate::Gate;
-use crate::gate::case::{Case, Surroundings};
+use crate::gate::case::{Case, PolicyResult, Surroundings};
 use crate::gate::check::{Conversation, Options};
 use crate::gate::settings::{Mode, Settings};
 use crate::workspace::{Footprint, Host};
@@ -44,7 +44,7 @@ pub fn host_variables() -> Vec<&'static str> {
     Host::VARIABLES.into()
 }
 
-/// `evaluatePolicy` as JSON, or a Promise of that. index.js takes the call apart and parses the result, since reading
+/// `evaluatePolicy` as JSON lists, or a Promise of that. index.js takes the call apart and parses the result, since reading
 /// and making objects through Node-API would take a quarter of the whole time.
 #[napi(catch_unwind)]
 pub fn rate(env: Env, tool: Js, input: Js, cwd: Js, home: Js, agent_dir: Js, temp_dir: Js) -> Result<Js> {
@@ -52,9 +52,11 @@ pub fn rate(env: Env, tool: Js, input: Js, cwd: Js, home: Js, agent_dir: Js, tem
     let host = Arc::new(Host::new([home, agent_dir, temp_dir].map(js::string)));
     let surroundings = Surroundings { host, footprint: NO_FOOTPRINT.clone(), siblings: Vec::new(), explain: false };
     task::value_or_promise(env, async move {
-        let mut json = Vec::with_capacity(512);
-        serde_json::to_writer(&mut json, &Case::open(received, surroundings).await.policy_result())?;
-        js::make(env, str::from_utf8(&json).map_err(|error| Error::from_reason(error.to_string()))?)
+        let case = Case::open(received, surroundings).await;
+        let PolicyResult { risk, open, reason, category, findings } = case.policy_result();
+        let findings: Vec<_> =
+            findings.iter().map(|one| (one.rule, one.risk, one.reason, one.span.start, one.span.end)).collect();
+        js::make(env, serde_json::to_string(&(risk, open, reason, category, findings))?)
     })
 }
 

@@ -17,9 +17,9 @@ use super::zone::Landmarks;
 use super::{Changes, Host, Node, path};
 
 /// How long one call may spend on git and on walking trees.
-pub const LOOK_TIME: Duration = Duration::from_secs(5);
+const LOOK_TIME: Duration = Duration::from_secs(5);
 /// The largest script, manifest or secret file that is read.
-pub const MAX_TEXT_BYTES: u64 = 16 << 20;
+const MAX_TEXT_BYTES: u64 = 16 << 20;
 /// What `Pace::AtOnce` may look at, in folder entries.
 const QUICK_ENTRIES: usize = 300;
 const BYTES_PER_ENTRY: u64 = 512;

@@ -17,7 +17,7 @@ pub mod tokens;
 mod zone;
 
 pub use changes::{Changes, Node};
-pub use disk::{Disk, Kind, LOOK_TIME, MAX_TEXT_BYTES, Pace, Place, Text};
+pub use disk::{Disk, Kind, Pace, Place, Text};
 pub use footprint::Footprint;
 pub use glob::Glob;
 pub use host::Host;

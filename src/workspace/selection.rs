@@ -206,6 +206,8 @@ impl Disk<'_> {
         let mut followed = HashSet::new();
         for spelt in &selection.roots {
             let root = self.place(&selection.folder, spelt, true)?.real;
+            // No machine can be walked in the time that there is.
+            (root != "/" || selection.max_depth <= 2).then_some(())?;
             let mut pending =
                 vec![Entry { spelt: spelt.clone(), kind: self.kind(&root), real: root.clone(), depth: 0 }];
             while let Some(mut entry) = pending.pop() {

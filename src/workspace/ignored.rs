@@ -8,10 +8,13 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
 use super::{Disk, Text, path};
 
-/// The lists on the real disk, each compiled once in a call. The key is a folder and a file.
+/// The folder that a list applies to, and its file.
+type Key = (String, String);
+
+/// The lists on the real disk, each compiled once in a call.
 #[derive(Default)]
 pub(super) struct IgnoreLists {
-    compiled: RefCell<HashMap<(String, String), Option<Rc<Gitignore>>>>,
+    compiled: RefCell<HashMap<Key, Option<Rc<Gitignore>>>>,
     global: OnceCell<Option<String>>,
 }
 
@@ -48,7 +51,7 @@ impl Disk<'_> {
     fn ignore_list(&self, folder: &str, file: String) -> Option<Rc<Gitignore>> {
         self.node(&file).is_none().then_some(())?;
         let mut compiled = self.ignore_lists.compiled.borrow_mut();
-        let compile = |(_, file): &(String, String)| {
+        let compile = |(_, file): &Key| {
             let Text::Known(text) = self.text(file) else { return None };
             let mut list = GitignoreBuilder::new(folder);
             text.lines().try_for_each(|line| list.add_line(None, line).map(drop)).ok()?;

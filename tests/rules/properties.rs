@@ -9,15 +9,15 @@ const SEED: u64 = 20_270_104;
 
 /// `§` stands for the command, and `¶` for the command as one quoted word.
 const WRAPPERS: &[&str] = &[
-    "(§\n)",
+    "( §\n)",
     "{ §\n}",
     "if true; then §\nfi",
     "for _ in 1; do §\ndone",
     "while true; do §\nbreak; done",
     "case a in a) §\n;; esac",
     "work() { §\n}; work",
-    "echo \"$(§\n)\"",
-    "cat <(§\n)",
+    "echo \"$( §\n)\"",
+    "cat <( §\n)",
     "{ §\n} | cat",
     "{ §\n} 2>&1 &",
     "time { §\n}",

@@ -114,11 +114,9 @@ export function explanationLines(explanation, paint) {
     const depth = part.parent === undefined ? 0 : depths[part.parent] + 1;
     depths.push(depth);
     const indent = "  ".repeat(depth);
-    // Beside a worse finding, a low one would only reassure.
-    const findings = part.findings.filter(({ risk }) => risk !== "low" || part.risk === "low");
     const notes = [
       ...part.effects,
-      ...findings.flatMap(({ rule, risk, reason, patterns }) => [
+      ...part.findings.flatMap(({ rule, risk, reason, patterns }) => [
         `${paint(rule, "accent")}: ${reason}`,
         ...(isAsked(risk) && patterns.length ? [`  an approval remembers: ${brief(patterns.join(", "))}`] : []),
       ]),

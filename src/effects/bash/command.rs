@@ -131,18 +131,19 @@ impl Interpreter<'_> {
             word.taint.claim(action);
             self.echo_if_tracing(&word.taint);
         }
-        let called = if with_functions { self.call_function(action, &words, stdin) } else { None };
-        self.tested = None;
-        if let Some(output) = called {
-            return self.outcome(output);
-        }
-        if let Some(outcome) = self.builtin(action, &words, stdin) {
-            self.tested.take_if(|_| !words[0].is("[") && !words[0].is("test"));
-            return outcome;
-        }
-        let output = Run::new(self, action, stdin).program(&words);
-        self.tested = None;
-        let cannot_fail = std::mem::take(&mut self.cannot_fail) && words[0].is("mkdir");
-        Outcome { output, on_failure: if cannot_fail { self.folders.dead() } else { self.folders.clone() } }
+        let mut is_test = false;
+        let outcome = if with_functions && let Some(output) = self.call_function(action, &words, stdin) {
+            self.outcome(output)
+        } else if let Some(outcome) = self.builtin(action, &words, stdin) {
+            is_test = words[0].is("[") || words[0].is("test");
+            outcome
+        } else {
+            let output = Run::new(self, action, stdin).program(&words);
+            let cannot_fail = std::mem::take(&mut self.cannot_fail) && words[0].is("mkdir");
+            Outcome { output, on_failure: if cannot_fail { self.folders.dead() } else { self.folders.clone() } }
+        };
+        // A test inside what this command ran says nothing of its own success.
+        self.tested.take_if(|_| !is_test);
+        outcome
     }
 }

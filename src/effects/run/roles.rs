@@ -6,7 +6,7 @@ use crate::effects::bash::is_name;
 use crate::effects::spec::Invocation;
 use crate::effects::spec::format::{Mark, Role};
 use crate::effects::value::{Value, readable};
-use crate::rules::{self};
+use crate::rules;
 use crate::workspace::Kind;
 use crate::workspace::tasks::FAR_REACHING;
 

@@ -112,8 +112,10 @@ test("a risky part wider than the screen is wrapped and not cut, also after a re
   const tui = await start({ rows: 40, turns: [bash(`git push --force origin ${name}`)] });
   for (const columns of [80, 44]) {
     tui.resize(columns, 40);
-    const lines = await tui.dialog(new RegExp(`^── Allow this bash call\\? ─{${columns - 25}}$`, "m"));
-    expect(lines.join("").replaceAll(" ", "")).toContain(`gitpush--forceorigin${name}`);
+    const heading = new RegExp(`^── Allow this bash call\\? ─{${columns - 25}}$`, "m");
+    const shown = async () => (await tui.dialog(heading)).join("").replaceAll(" ", "");
+    // Until pi redraws, tmux shows the old frame cropped to the new width.
+    await expect.poll(shown, { timeout: 30_000 }).toContain(`gitpush--forceorigin${name}`);
   }
 });
 

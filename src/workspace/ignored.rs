@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
-use super::{Disk, Text, path};
+use super::{Disk, Kind, Reach, Text, path};
 
 /// The folder that a list applies to, and its file.
 type Key = (String, String);
@@ -19,29 +19,21 @@ pub(super) struct IgnoreLists {
 }
 
 impl Disk<'_> {
-    /// Whether a file below `start` is ignored. That folder is searched even where it is ignored itself.
-    pub(super) fn is_ignored(&self, file: &str, start: &str) -> bool {
-        self.is_ignored_as(file, start, false)
-    }
-
-    pub(super) fn is_ignored_folder(&self, folder: &str, start: &str) -> bool {
-        self.is_ignored_as(folder, start, true)
-    }
-
-    fn is_ignored_as(&self, file: &str, start: &str, is_folder: bool) -> bool {
+    /// Whether a path below `start` is out of a reach. That folder is searched even where it is ignored itself.
+    pub(super) fn is_ignored(&self, file: &str, kind: &Kind, start: &str, reach: Reach) -> bool {
         let root = self.repository_of(file);
         let folders = path::ancestors(file).skip(1).take_while(|above| path::is_within(above, root.unwrap_or(start)));
-        let names = [".rgignore", ".ignore", ".gitignore", ".git/info/exclude"];
-        let names = &names[..if root.is_some() { 4 } else { 2 }];
+        let of_searches = [".rgignore", ".ignore"].into_iter().filter(|_| reach == Reach::Unignored);
+        let names = of_searches.chain([".gitignore", ".git/info/exclude"].into_iter().filter(|_| root.is_some()));
         let global = || Some(path::from_native(gitconfig_excludes_path()?.to_str()?).into_owned());
         let global = root.and_then(|root| Some((root, self.ignore_lists.global.get_or_init(global).clone()?)));
-        let files = folders.flat_map(|folder| names.iter().map(move |name| (folder, path::join(folder, name))));
+        let files = folders.flat_map(|folder| names.clone().map(move |name| (folder, path::join(folder, name))));
         let lists: Vec<_> =
             files.chain(global).filter_map(|(folder, file)| Some((folder, self.ignore_list(folder, file)?))).collect();
         path::ancestors(file).take_while(|above| *above != start).any(|above| {
             let applicable = lists.iter().filter(|(folder, _)| *folder != above && path::is_within(above, folder));
             let verdict = applicable
-                .map(|(_, list)| list.matched(above, is_folder || above != file))
+                .map(|(_, list)| list.matched(above, *kind == Kind::Folder || above != file))
                 .find(|verdict| !verdict.is_none());
             verdict.is_some_and(|verdict| verdict.is_ignore())
         })

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::{Disk, Kind, Place, path};
+use super::{Disk, Kind, Place, Reach, path};
 
 /// How much a folder's name says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,7 +73,8 @@ impl Disk<'_> {
         folders.any(|folder| match product_folder(path::name(folder)) {
             Some(Product::Always | Product::Scratch) => true,
             Some(Product::BesideManifest) => {
-                path::parent(folder).is_some_and(|parent| self.has_manifest(parent)) || self.is_ignored(real, root)
+                path::parent(folder).is_some_and(|parent| self.has_manifest(parent))
+                    || self.is_ignored(real, &Kind::File, root, Reach::UnignoredByGit)
             }
             _ => false,
         })
@@ -83,7 +84,9 @@ impl Disk<'_> {
     pub fn is_regenerated(&self, real: &str) -> bool {
         !is_database(real)
             && !self.is_secret(&Place::real(real))
-            && self.repository_of(real).is_some_and(|root| self.is_ignored(real, root))
+            && self
+                .repository_of(real)
+                .is_some_and(|root| self.is_ignored(real, &Kind::File, root, Reach::UnignoredByGit))
     }
 }
 

@@ -120,8 +120,9 @@ pub struct Selection {
 pub enum Reach {
     #[default]
     All,
-    /// What no ignore file names.
+    /// What no ignore file names, those of search tools included.
     Unignored,
+    UnignoredByGit,
     Tracked,
 }
 
@@ -178,7 +179,9 @@ impl Disk<'_> {
             let reached = self.is_secret(&place)
                 && match selection.reach {
                     Reach::All => true,
-                    Reach::Unignored => !self.is_ignored(&entry.real, root),
+                    Reach::Unignored | Reach::UnignoredByGit => {
+                        !self.is_ignored(&entry.real, &entry.kind, root, selection.reach)
+                    }
                     Reach::Tracked => self.is_tracked(&entry.real, root, &mut tracked)?,
                 };
             if reached {
@@ -231,10 +234,10 @@ impl Disk<'_> {
                 let children = self.children(&entry.real)?;
                 // Asking costs more than walking a few files, and each file is asked about anyway.
                 let is_worth_asking = for_secrets
-                    && selection.reach == Reach::Unignored
+                    && matches!(selection.reach, Reach::Unignored | Reach::UnignoredByGit)
                     && entry.depth > 0
                     && (children.len() > 50 || entry.depth <= 2 && self.has_seen_much());
-                if is_worth_asking && self.is_ignored_folder(&entry.real, &root) {
+                if is_worth_asking && self.is_ignored(&entry.real, &entry.kind, &root, selection.reach) {
                     continue;
                 }
                 for (name, kind) in children {

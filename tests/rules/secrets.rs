@@ -77,3 +77,13 @@ fn a_large_folder_is_passed_over_only_if_it_is_ignored() {
     }
     world.expect("allow rg data:\n ask rg data: data\n ask rg -u data:\n ask rg notes:");
 }
+
+#[test]
+fn git_does_not_read_the_ignore_files_of_search_tools() {
+    let world = World::new();
+    world.write(".ignore", "!.env\n");
+    world.expect("allow git add -A\n ask rg --hidden TOKEN");
+    world.write(".ignore", "secrets.yml\n");
+    world.write("config/secrets.yml", "stripe: placeholder\n");
+    world.expect("ask git add -A\n allow rg stripe");
+}

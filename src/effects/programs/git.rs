@@ -92,7 +92,7 @@ fn add(run: &mut Run, call: &Invocation) {
     } else if call.has("--update") {
         Reach::Tracked
     } else {
-        Reach::Unignored
+        Reach::UnignoredByGit
     };
     let left_out = |pathspec: &Value| {
         [":!", ":^", ":(exclude)"].iter().find_map(|magic| Some(pathspec.with_text(pathspec.text.strip_prefix(magic)?)))
@@ -165,7 +165,7 @@ fn list(run: &mut Run, call: &Invocation) {
     let reach = if !call.has("--others") {
         Reach::Tracked
     } else if call.has("--exclude-standard") && !call.has("--ignored") {
-        Reach::Unignored
+        Reach::UnignoredByGit
     } else {
         Reach::All
     };

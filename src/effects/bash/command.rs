@@ -27,6 +27,7 @@ impl Interpreter<'_> {
         self.redirected(redirects, stdin, |shell, stdin| {
             if words.is_empty() {
                 assignments.iter().for_each(|assignment| shell.assignment(assignment, false));
+                shell.tested = None;
                 return shell.outcome(Value::default());
             }
             if assignments.is_empty() {

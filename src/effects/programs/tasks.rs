@@ -218,7 +218,7 @@ pub fn mise(run: &mut Run, call: &Invocation) {
     if matches!(call.subcommand(), "exec" | "x") {
         // Tools come before `--`, and the command after it.
         let (tools, command) = call.operands.split_at(call.before_dashes.unwrap_or(call.operands.len()));
-        texts(tools).filter(|tool| tool.contains(':')).for_each(|tool| run.act(&rules::PACKAGE_RUN, tool));
+        texts(tools).filter(|tool| tool.contains(':')).for_each(|tool| run.add_package(&rules::PACKAGE_RUN, tool));
         if command.is_empty() && !call.has("--command") {
             run.doubt("`mise exec` has no `--` before its command");
         }
